@@ -1,0 +1,1 @@
+"""The health probe of an HTCondor execute node."""

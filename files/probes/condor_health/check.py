@@ -1,0 +1,81 @@
+"""The interface of every check, built in or plug-in."""
+
+from __future__ import annotations
+
+from typing import Any, ClassVar
+
+from . import values
+from .hosts import host_mask
+from .options import ConfigError, Configurable, Option, optional
+from .result import Finding, Result, unknown
+
+# In order of strength.
+ACTIONS = ("warn", "close", "evict", "shutdown", "poweroff")
+
+
+class Check(Configurable):
+    """`collect` does the I/O and `judge` is pure. One instance lives as long as its worker."""
+
+    enabled = Option(values.flag, "Whether the check runs.", True)
+    interval = Option(values.period, "Time between runs.", 10)
+    timeout = Option(values.period, "How long a run may take.", 30)
+    fail_after = Option(values.duration, "How long a worse result must hold before it counts.", 0)
+    clear_after = Option(
+        values.duration, "How long a better result must hold before it counts.", 30
+    )
+    on_fail = Option(values.one_of(*ACTIONS), "What a failure does.", "close")
+    on_unknown = Option(
+        values.one_of("ignore", "warn", "close"), "What happens when the check cannot tell.", "warn"
+    )
+    applies_to = optional(values.expression, "A failure turns away only the jobs that match this.")
+    hosts = Option(
+        values.list_of(host_mask),
+        "Run only on hosts that match one of these globs, `/regex/`es or `{range}`s.",
+        "*",
+    )
+
+    # Runs in a process of its own, which is killed at the timeout: for code that a site wrote.
+    isolated: ClassVar[bool] = False
+    as_root: ClassVar[bool] = False
+    # `judge` takes a tool's or a file's text, so `explain` can run it on a saved copy.
+    judges_text: ClassVar[bool] = False
+
+    def __init__(self, /, **given: object) -> None:
+        # JSON data that outlives a restart of the probe, but not a reboot. Keep it small.
+        self.memory: dict[str, Any] = {}
+        super().__init__(**given)
+        if self.applies_to and self.on_fail in ("shutdown", "poweroff"):
+            raise ConfigError(
+                f"on_fail: {self.on_fail} stops all jobs, so it cannot take applies_to"
+            )
+
+    def collect(self) -> Any:
+        raise NotImplementedError
+
+    def judge(self, collected: Any, /) -> Result:
+        raise NotImplementedError
+
+    def timed_out(self) -> Result:
+        """The result while a run is overdue. The supervisor calls this, so it does no I/O."""
+        return unknown("timeout", f"no answer in {self.timeout:g} s: look for what it is stuck on")
+
+    def preflight(self) -> None:
+        """Raises ConfigError if this node can never run the check. Called at rollout only."""
+
+    @classmethod
+    def detect(cls) -> dict[str, dict[str, object]]:
+        """The checks of this type that this node gets by default, as name: options."""
+        return {}
+
+    def explain(self, saved: str) -> Result:
+        if not self.judges_text:
+            raise ConfigError("this type looks at the live node and reads no saved output")
+        return self.judge(saved)
+
+    def run(self) -> Result:
+        try:
+            return self.judge(self.collect())
+        except Finding as finding:
+            return finding.result
+        except Exception as error:
+            return unknown("check_error", f"the check raised {type(error).__name__}: {error}")

@@ -1,0 +1,35 @@
+"""One file per check type, named after it. Files that start with `_` are helpers."""
+
+from __future__ import annotations
+
+import importlib
+import pkgutil
+from types import ModuleType
+
+from ..check import Check
+from ..options import ConfigError
+from ..spelling import nearest
+
+
+def type_names() -> list[str]:
+    names = (module.name for module in pkgutil.iter_modules(__path__))
+    return sorted(name for name in names if not name.startswith("_"))
+
+
+def check_type(name: str) -> type[Check]:
+    known = type_names()
+    if name not in known:
+        raise ConfigError(f"unknown type {name!r:.80}{nearest(name, known)}")
+    return check_defined_in(importlib.import_module(f"{__name__}.{name}"))
+
+
+def check_defined_in(module: ModuleType) -> type[Check]:
+    found = [
+        member
+        for member in vars(module).values()
+        if isinstance(member, type) and issubclass(member, Check)
+        if member.__module__ == module.__name__
+    ]
+    if len(found) != 1:
+        raise ConfigError(f"{module.__name__} must define one Check class, not {len(found)}")
+    return found[0]

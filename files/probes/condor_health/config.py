@@ -1,0 +1,115 @@
+"""Reads and validates config.json."""
+
+from __future__ import annotations
+
+import json
+import re
+import socket
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from . import values
+from .check import Check
+from .checks import check_type
+from .inputs import read_limited
+from .options import ConfigError
+from .settings import Settings
+from .spelling import nearest
+
+VERSION = 1
+DEFAULT_PATH = "/etc/condor-health/config.json"
+MAX_BYTES = 1 << 20
+MAX_CHECKS = 400
+
+
+@dataclass(frozen=True)
+class Config:
+    settings: Settings
+    # Every enabled check, in the order in which reasons are reported.
+    checks: Mapping[str, Check]
+
+    def checks_for_this_host(self) -> dict[str, Check]:
+        host = socket.gethostname()
+        return {
+            name: check
+            for name, check in self.checks.items()
+            if any(mask.matches(host) for mask in check.hosts)
+        }
+
+
+def load_config(path: str) -> Config:
+    source = read_limited(path, MAX_BYTES)
+    try:
+        return parse_config(json.loads(source, object_pairs_hook=_without_repeats))
+    except (ValueError, RecursionError) as error:
+        raise ConfigError(f"{path} is not valid JSON: {error}") from None
+    except ConfigError as error:
+        raise ConfigError(
+            "\n".join(f"{path}: {line}" for line in str(error).splitlines())
+        ) from None
+
+
+def parse_config(document: object) -> Config:
+    """Does no I/O. Raises ConfigError with one line for each check that is wrong."""
+    keys = _mapping("the config", document)
+    for key in keys.keys() - {"version", "checks", *Settings.options()}:
+        valid = ["version", "checks", *Settings.options()]
+        raise ConfigError(f"unknown key {key!r:.80}{nearest(key, valid)}")
+    version = keys.pop("version", None)
+    if str(version) != str(VERSION):
+        raise ConfigError(
+            f'needs "version": {VERSION}, the one this release reads, not {version!r}'
+        )
+    listed = _mapping("checks", keys.pop("checks", {}))
+    if len(listed) > MAX_CHECKS:
+        raise ConfigError(f"lists {len(listed)} checks; the limit is {MAX_CHECKS}")
+    settings = Settings(**keys)
+    checks, problems = {}, []
+    for name, entry in listed.items():
+        try:
+            check = _parse_check(name, entry, settings)
+        except ConfigError as error:
+            problems.append(f"check {name!r:.80}: {error}")
+        else:
+            if check:
+                checks[name] = check
+    if problems:
+        raise ConfigError("\n".join(problems))
+    return Config(settings, checks)
+
+
+def _parse_check(name: str, entry: object, settings: Settings) -> Check | None:
+    if not re.fullmatch(r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,63}", name):
+        raise ConfigError("a name is 1 to 64 letters, digits, dots, dashes and underscores")
+    options = _mapping("the check", entry)
+    type_name = options.pop("type", None)
+    if type_name is None:
+        # A layer may switch off a check that this node never had.
+        if not Check(**{"enabled": options.get("enabled")}).enabled:
+            return None
+        raise ConfigError("type is required")
+    check = check_type(str(type_name).strip().lower())(**options)
+    if not check.enabled:
+        return None
+    if check.on_fail == "poweroff" and not settings.allow_poweroff:
+        raise ConfigError(
+            "on_fail: poweroff needs consent: set allow_poweroff"
+            " (condor_health_allow_poweroff in the role)"
+        )
+    return check
+
+
+def _mapping(what: str, value: object) -> dict[str, object]:
+    try:
+        return values.mapping(value)
+    except ValueError as error:
+        raise ConfigError(f"{what}: {error}") from None
+
+
+def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    merged: dict[str, object] = {}
+    for key, value in pairs:
+        if key in merged:
+            raise ConfigError(f"the key {key!r:.80} is given twice")
+        merged[key] = value
+    return merged

@@ -1,0 +1,87 @@
+"""Runs another program with a bound on its time and its output."""
+
+from __future__ import annotations
+
+import os
+import selectors
+import shutil
+import signal
+import subprocess
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+MAX_OUTPUT = 4 << 20
+_ADMIN_FOLDERS = ("/usr/local/sbin", "/usr/sbin", "/sbin")
+_EXIT_POLL = 0.25
+
+
+@dataclass(frozen=True)
+class Completed:
+    status: int
+    stdout: str
+    stderr: str
+    timed_out: bool = False
+    flooded: bool = False
+
+
+def find_program(name: str) -> str | None:
+    return shutil.which(name, path=os.pathsep.join([*os.get_exec_path(), *_ADMIN_FOLDERS]))
+
+
+def run_program(
+    argv: Sequence[str],
+    timeout: float,
+    *,
+    max_output: int = MAX_OUTPUT,
+    env: Mapping[str, str] | None = None,
+) -> Completed:
+    """Raises OSError if it cannot start. `env` adds to the environment.
+
+    At either bound, its whole process group is killed. One that cannot be killed (in D state, or
+    under sudo) is waited out, so that stuck copies never pile up.
+    """
+    with subprocess.Popen(
+        argv,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        env={**os.environ, "LC_ALL": "C", **(env or {})},
+        start_new_session=True,
+    ) as process:
+        deadline = time.monotonic() + timeout
+        outputs = _read(process, deadline, max_output)
+        flooded = sum(map(len, outputs)) > max_output
+        if not flooded:
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(max(0, deadline - time.monotonic()))
+        timed_out = process.returncode is None and not flooded
+        if flooded or timed_out:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(process.pid, signal.SIGKILL)
+    stdout, stderr = (output[:max_output].decode(errors="replace") for output in outputs)
+    return Completed(process.returncode, stdout, stderr, timed_out, flooded)
+
+
+def _read(process: subprocess.Popen[bytes], deadline: float, limit: int) -> list[bytearray]:
+    outputs = [bytearray(), bytearray()]
+    with selectors.PollSelector() as selector:
+        for pipe, output in zip((process.stdout, process.stderr), outputs):
+            assert pipe is not None
+            selector.register(pipe, selectors.EVENT_READ, output)
+        while selector.get_map() and sum(map(len, outputs)) <= limit:
+            remaining = deadline - time.monotonic()
+            if remaining <= 0:
+                break
+            # A child left in the background may hold the pipes open after the program has ended.
+            ended = process.poll() is not None
+            ready = selector.select(0 if ended else min(remaining, _EXIT_POLL))
+            if ended and not ready:
+                break
+            for key, _ in ready:
+                chunk = os.read(key.fd, 65536)
+                key.data.extend(chunk)
+                if not chunk:
+                    selector.unregister(key.fd)
+    return outputs

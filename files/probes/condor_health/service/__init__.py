@@ -1,0 +1,1 @@
+"""The root supervisor behind `condor-health watch`."""
