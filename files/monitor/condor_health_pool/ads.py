@@ -1,0 +1,71 @@
+"""ClassAds as plain dictionaries, which can cross a pipe and need no bindings to test."""
+
+from __future__ import annotations
+
+import importlib
+import math
+from collections.abc import Iterable
+from typing import Any
+
+from .errors import PoolError
+
+Ad = dict[str, Any]
+
+
+def bindings(module: str = "htcondor2") -> Any:
+    """Imported on first use, so that --help works without HTCondor."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise PoolError(
+            f"HTCondor's Python bindings are missing ({error}): install python3-condor, "
+            "or htcondor from PyPI, 23.9 or newer"
+        ) from None
+
+
+def plain(classad: Any, attributes: Iterable[str]) -> Ad:
+    """The attributes' values, evaluated; those that are missing or undefined are left out."""
+    ad = {}
+    for name in attributes:
+        try:
+            value = classad[name]
+            if type(value).__name__ == "ExprTree":
+                value = classad.eval(name)
+            value = _plain_value(value)
+        except KeyError:
+            continue
+        except UnicodeDecodeError as error:
+            # One job with Latin-1 in its ad must not hide the whole queue.
+            value = error.object.decode(errors="replace")
+        if value is not None:
+            ad[name] = value
+    return ad
+
+
+def _plain_value(value: Any) -> Any:
+    if type(value) in (str, int, float, bool):
+        return value
+    if isinstance(value, list):
+        return [_plain_value(item) for item in value]
+    return plain(value, list(value)) if type(value).__name__ == "ClassAd" else None
+
+
+def text(ad: Ad, name: str) -> str:
+    """Users can put any type in their job's attributes; the wrong one counts as absent."""
+    value = ad.get(name)
+    return value if isinstance(value, str) else ""
+
+
+def number(ad: Ad, name: str) -> float | None:
+    value = ad.get(name)
+    return value if isinstance(value, (int, float)) and math.isfinite(value) else None
+
+
+def whole(ad: Ad, name: str, otherwise: int = 0) -> int:
+    value = number(ad, name)
+    return otherwise if value is None else int(value)
+
+
+def quote(value: str) -> str:
+    """Text as a string literal in a constraint."""
+    return str(bindings("classad2").quote(value))

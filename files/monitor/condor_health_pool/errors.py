@@ -1,0 +1,9 @@
+"""The failures that end a command with a message instead of a traceback."""
+
+
+class PoolError(Exception):
+    """The question has no answer; the message says why."""
+
+
+class NoAnswer(PoolError):
+    """A daemon is down or silent, or refused the query."""
