@@ -1,0 +1,115 @@
+"""What is mounted, and what fstab says should be. Reading either never touches a volume."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+MOUNTS = Path("/proc/self/mounts")
+FSTAB = Path("/etc/fstab")
+
+_NETWORK_TYPE = re.compile(
+    r"nfs4?|cifs|smb3|smbfs|ncpfs|afs|auristorfs|coda|9p|virtiofs|ceph|glusterfs|lustre|gpfs|mmfs"
+    r"|beegfs|panfs|pvfs2|orangefs|wekafs|gfs2|ocfs2|cvfs|cvmfs|davfs|sshfs|autofs|fuse(\..*)?"
+)
+# Commas inside an SELinux context="..." do not separate options.
+_OPTION = re.compile(r'(?:[^,"]|"[^"]*")+')
+
+
+class Mount(NamedTuple):
+    source: str
+    path: str
+    fstype: str
+    option_text: str
+
+    @property
+    def options(self) -> list[str]:
+        return _OPTION.findall(self.option_text)
+
+    @property
+    def network(self) -> bool:
+        """Other nodes may share its fate. FUSE counts, as a server stands behind it."""
+        return (
+            _NETWORK_TYPE.fullmatch(self.fstype) is not None
+            or ":/" in self.source
+            or self.source.startswith("//")
+            or "_netdev" in self.options
+        )
+
+    @property
+    def read_only(self) -> bool:
+        """A failed ext4 keeps `rw`; new kernels add one of the other two."""
+        return not {"ro", "emergency_ro", "shutdown"}.isdisjoint(self.options)
+
+
+@lru_cache(maxsize=2)
+def parse_table(text: str) -> dict[str, Mount]:
+    """fstab or /proc/mounts by mount point. Of several on one point, the last is on top."""
+    table = {}
+    for line in text.split("\n"):
+        fields = re.findall(r"[^ \t\r]+", line)
+        if len(fields) < 3 or fields[0].startswith("#") or not fields[1].startswith("/"):
+            continue
+        # mount(8) skips a line whose fifth or sixth field is no number.
+        if not re.fullmatch(r"(-?\d+ ){0,2}(#.*)?", "".join(f"{each} " for each in fields[4:6])):
+            continue
+        source, path = _unescape(fields[0]), os.path.normpath(_unescape(fields[1]))
+        options = fields[3] if len(fields) > 3 else "defaults"
+        table[path] = Mount(source, path, fields[2], options)
+    return table
+
+
+def mounted() -> dict[str, Mount]:
+    return parse_table(os.fsdecode(MOUNTS.read_bytes()))
+
+
+def fstab() -> dict[str, Mount]:
+    """The filesystems that are mounted at boot."""
+    try:
+        table = parse_table(os.fsdecode(FSTAB.read_bytes()))
+    except FileNotFoundError:
+        return {}
+    return {
+        path: entry
+        for path, entry in table.items()
+        if entry.fstype not in ("swap", "ignore") and "noauto" not in entry.options
+    }
+
+
+def holding(path: str, table: dict[str, Mount]) -> Mount | None:
+    """The mount that a path lies on."""
+    while path not in table and path != "/":
+        path = os.path.dirname(path)
+    return table.get(path)
+
+
+def resolve(path: str, table: dict[str, Mount]) -> str:
+    """Follows symbolic links, but stops at a network mount, where a lookup may hang."""
+    pending, done = path.split("/"), "/"
+    for _ in range(256):
+        if not pending:
+            break
+        done = os.path.normpath(os.path.join(done, pending.pop(0)))
+        if done in table and table[done].network:
+            break
+        if done not in table and os.path.islink(done):
+            target = os.readlink(done)
+            done = "/" if target.startswith("/") else os.path.dirname(done)
+            pending[:0] = target.split("/")
+    return os.path.normpath(os.path.join(done, *pending))
+
+
+def is_local(mounts: Iterable[Mount | None]) -> bool:
+    """Whether every account of a volume agrees that it is this node's own."""
+    return not any(mount and (mount.network or mount.fstype == "fuseblk") for mount in mounts)
+
+
+def _unescape(field: str) -> str:
+    if "\\" not in field:
+        return field
+    raw = re.sub(rb"\\([0-3][0-7]{2})", lambda code: bytes([int(code[1], 8)]), os.fsencode(field))
+    return os.fsdecode(raw)
