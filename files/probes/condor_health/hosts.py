@@ -1,21 +1,30 @@
-"""Host masks."""
+"""Host masks: match strings for the name that `hostname` prints."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from fnmatch import fnmatchcase
+import re
 
 from . import values
+from .matching import MatchString
 
 
-@dataclass(frozen=True)
-class HostMask:
-    mask: str
-
-    def matches(self, hostname: str) -> bool:
-        return fnmatchcase(hostname, self.mask)
+class HostMask(MatchString):
+    @property
+    def mask(self) -> str:
+        return self.text
 
 
 def host_mask(value: object) -> HostMask:
     """host mask"""
-    return HostMask(values.text(value))
+    if isinstance(value, dict):
+        raise ValueError('YAML reads {...} as a mapping: put the range in quotes, "{n[01-20]}"')
+    mask = HostMask(values.text(value).strip())
+    pattern = mask.text.removeprefix("!")
+    # Each of these would match no host, and so switch the check off without a word.
+    if not re.fullmatch(r"/.*/|\{.*\}|[^\s,/{}|]+", pattern):
+        raise ValueError(
+            f"{value!r:.80} is not one glob, /regex/ or {{range}}; use a list for more"
+        )
+    if re.fullmatch(r"[^/{].*\[\d{2,}-\d{2,}\].*", pattern):
+        raise ValueError(f"{value!r:.80} is a glob; a range of numbers is written {{{pattern}}}")
+    return mask

@@ -1,0 +1,1 @@
+"""Runs and translates the configuration of LBNL Node Health Check."""

@@ -1,0 +1,61 @@
+# What NHC gives to check functions. Where NHC's library is installed, it replaces the matchers.
+
+# Each report is a kind, a line number and a text, ended by a NUL.
+_ch_report() { printf '%s %s %s\0' "$1" "${_ch_number:-0}" "${2:0:2000}" >&"$_ch_fd"; }
+
+die() {
+    local IFS=' '
+    _ch_report died "${*:2}"
+    CHECK_DIED=1
+    [[ ${NHC_CHECK_ALL-} == 1 ]] || exit 1
+}
+
+# Bash calls this in a subshell. Other programs may be missing: checks test for that themselves.
+command_not_found_handle() {
+    case $1 in check_* | nhc_* | nhcmain_* | mcheck*) _ch_report missing "$1" ;; esac
+    return 127
+}
+
+# The probe's journal records each change of verdict, so nothing is logged from here.
+for _ch_name in log dbg vlog oecho eecho vecho syslog syslog_flush kill_watchdog; do
+    eval "$_ch_name() { return 0; }"
+done
+
+# The library's check_cmd_status leaves its command's time limit to this function.
+nhcmain_watchdog_timer() {
+    local left
+    exec {_ch_fd}>&-
+    for ((left = $1; left > 0; left--)); do
+        sleep 1
+        kill -0 "$2" || return 0
+    done
+    kill -TERM "$2" && sleep 1 && kill -KILL "$2"
+}
+
+mcheck_glob() { [[ $1 == $2 ]]; }
+
+mcheck_regexp() { [[ $1 =~ $2 ]]; }
+
+mcheck_range() {
+    local IFS=', ' shape='^(.*)\[([0-9]+)-([0-9]+)\](.*)$' item digits first last
+    for item in $2; do
+        [[ $item == "$1" ]] && return 0
+        [[ $item =~ $shape && $1 == "${BASH_REMATCH[1]}"*"${BASH_REMATCH[4]}" ]] || continue
+        first=${BASH_REMATCH[2]} last=${BASH_REMATCH[3]}
+        digits=${1#"${BASH_REMATCH[1]}"}
+        digits=${digits%"${BASH_REMATCH[4]}"}
+        [[ $digits != *[!0-9]* ]] || continue
+        ((${#digits} == (${#first} > ${#last} ? ${#first} : ${#last}))) || continue
+        (((10#$digits - 10#$first) * (10#$digits - 10#$last) <= 0)) && return 0
+    done
+    return 1
+}
+
+mcheck() {
+    case $2 in
+        '!'*) ! mcheck "$1" "${2:1}" ;;
+        /*/) mcheck_regexp "$1" "${2:1:-1}" ;;
+        '{'*'}') mcheck_range "$1" "${2:1:-1}" ;;
+        *) mcheck_glob "$1" "$2" ;;
+    esac
+}

@@ -1,0 +1,120 @@
+"""Runs nhc.conf lines in one fresh bash, with the site's scripts sourced."""
+
+from __future__ import annotations
+
+import math
+import os
+import pkgutil
+import socket
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from shlex import join, quote
+
+from ..options import ConfigError
+from ..ownership import require_trusted
+from ..programs import Completed, find_program, run_program
+from .conf import Line
+from .shell import defines_names, required_commands
+
+INSTALLED_SCRIPTS = "/etc/nhc/scripts"
+INSTALLED_SETTINGS = ("/etc/sysconfig/nhc", "/etc/default/nhc")
+
+
+@dataclass(frozen=True)
+class Report:
+    # started, died, returned, missing or unparsable
+    kind: str
+    # None while the scripts are being sourced.
+    line: Line | None
+    text: str
+
+
+@dataclass(frozen=True)
+class Run:
+    lines: Sequence[Line]
+    completed: Completed
+
+    def reports(self) -> list[Report]:
+        by_number = {str(line.number): line for line in self.lines}
+        records = (record.split(" ", 2) for record in self.completed.stdout.split("\0"))
+        return [
+            Report(fields[0], by_number.get(fields[1]), fields[2])
+            for fields in records
+            if len(fields) == 3
+        ]
+
+
+def run_lines(
+    lines: Sequence[Line], scripts_dir: str | None, timeout: float, *, inspect_only: bool = False
+) -> Run:
+    """With `inspect_only`, checks are looked up and not called. Raises ConfigError."""
+    bash = find_program("bash")
+    if bash is None:
+        raise ConfigError("bash is not installed: install it")
+    sound = [line for line in lines if not line.problem]
+    script = [
+        _nhc_variables(bash, scripts_dir or INSTALLED_SCRIPTS),
+        f"_ch_timeout={math.ceil(timeout)} _ch_inspect_only={'1' if inspect_only else ''}",
+        f"_ch_settings=({join(_trusted(filter(os.path.exists, INSTALLED_SETTINGS)))})",
+        f"_ch_scripts=({join(_scripts(scripts_dir))})",
+        *map(_line_variables, sound),
+        _resource("helpers.bash"),
+        _resource("driver.bash"),
+    ]
+    # Not an argument: `ps` would show the lines, and a process check would find its own words.
+    with open(os.memfd_create("nhc"), "wb") as file:
+        file.write(os.fsencode("\n".join(script)))
+        file.flush()
+        completed = run_program([bash, f"/proc/{os.getpid()}/fd/{file.fileno()}"], timeout)
+    return Run(lines, completed)
+
+
+def _nhc_variables(bash: str, scripts_dir: str) -> str:
+    host = socket.gethostname()
+    variables = {
+        "PATH": "/sbin:/usr/sbin:/bin:/usr/bin",
+        "SHELL": bash,
+        "HOSTNAME": host,
+        "HOSTNAME_S": host.partition(".")[0],
+        "NAME": "nhc",
+        "CONFDIR": os.path.dirname(INSTALLED_SCRIPTS),
+        "INCDIR": scripts_dir,
+        **dict.fromkeys(("DEBUG", "SILENT", "VERBOSE", "NHC_CHECK_ALL"), "0"),
+    }
+    return "export NHC_PID=$$ " + join(f"{name}={value}" for name, value in variables.items())
+
+
+def _line_variables(line: Line) -> str:
+    columns = {
+        "masks": line.mask,
+        "commands": line.command,
+        "required": " ".join(required_commands(line.command)),
+        "defines": "1" if defines_names(line.command) else "",
+    }
+    return " ".join(f"_ch_{name}[{line.number}]={quote(text)}" for name, text in columns.items())
+
+
+def _scripts(scripts_dir: str | None) -> list[str]:
+    installed = INSTALLED_SCRIPTS if os.path.isdir(INSTALLED_SCRIPTS) else None
+    paths = []
+    for folder in _trusted(dict.fromkeys(filter(None, (installed, scripts_dir)))):
+        try:
+            names = sorted(os.listdir(folder))
+        except OSError as error:
+            raise ConfigError(f"cannot read {folder}: {error.strerror}") from None
+        paths += [f"{folder}/{name}" for name in names if name.endswith(".nhc") and name[0] != "."]
+    for path in _trusted(paths):
+        if not os.path.isfile(path) or not os.access(path, os.R_OK):
+            raise ConfigError(f"{path} is not a readable file")
+    return paths
+
+
+def _trusted(paths: Iterable[str]) -> list[str]:
+    listed = list(paths)
+    for path in listed:
+        require_trusted(path)
+    return listed
+
+
+def _resource(name: str) -> str:
+    return (pkgutil.get_data(__package__, name) or b"").decode()
