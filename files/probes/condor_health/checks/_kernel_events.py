@@ -1,0 +1,134 @@
+"""What single messages of the kernel mean.
+
+Jobs choose the names of their processes and files, and the kernel repeats those. So each rule is
+anchored at the start of the message, and reports about processes are set aside first.
+"""
+
+from __future__ import annotations
+
+import re
+from functools import cache
+from typing import NamedTuple
+
+from ..result import Status
+from ._gpu_jobs import PCI_ADDRESS, pci_address
+
+
+class Event(NamedTuple):
+    kind: str
+    # `ok` says that the part has recovered; with no part, that all of this kind have.
+    status: Status
+    part: str = ""
+
+
+ADVICE = {
+    "disk_error": "check the disk and its cable",
+    "filesystem_error": "check the disk, then unmount and repair the filesystem",
+    "memory_error": "find the DIMM (ras-mc-ctl --errors) and plan to replace it",
+    "machine_check": "decode it (ras-mc-ctl --errors) and read the BMC's event log",
+    "pcie_error": "reseat or replace the card",
+    "gpu_error": "reset the GPU (nvidia-smi -r) or reboot, and replace it if this recurs",
+    "nfs_timeout": "check the server and the network",
+    "out_of_memory": "check that jobs' memory limits are enforced",
+    "kernel_bug": "read the trace in dmesg and plan a reboot",
+    "pattern": "see dmesg",
+}
+
+_ABOUT_A_PROCESS = (
+    r".{0,16}(\[\d+\]:? (segfault|trap|general protection|bad frame|unhandled)"
+    r"| invoked oom-killer| \(\d+\): |: page allocation (failure|stalls))"
+    r"|(traps|audit): |Memory cgroup out of memory|oom-kill:|oom_reaper: |Killed process "
+)
+_DEVICE = r"(?P<part>[\w!/.-]+)"
+_BLOCK = rf"(\w+: )?[\w/ ]{{1,32}} error, dev {_DEVICE}, sector \d+"
+_NVME = r"nvme (?P<part>nvme\d+|[0-9a-f:.]+): "
+_EXT = r"EXT[234]-fs"
+_HARDWARE = r"(mce: |\{\d+\})?(\[Hardware Error\]: +)"
+
+# The first rule that matches decides.
+_RULES: tuple[tuple[str, Status, str], ...] = (
+    # A device may refuse these requests, and no data is lost.
+    ("disk_error", "warn", rf"{_BLOCK} op \w+:\((DISCARD|WRITE_ZEROES|WRITE_SAME|SECURE_ERASE)"),
+    ("disk_error", "warn", rf"(\w+: )?(operation not supported|recoverable \w+) error, dev {_DEVICE}"),
+    ("disk_error", "fail", _BLOCK),
+    ("disk_error", "fail", rf"Buffer I/O error on dev(ice)? {_DEVICE},"),
+    ("disk_error", "fail", rf"sd [\d:]+ \[{_DEVICE}\].*(Medium Error|Unrecovered read error)"),
+    ("disk_error", "fail", r"sd (?P<part>[\d:]+): .*(I/O to offline device|Device offlined)"),
+    ("disk_error", "fail", r"(?P<part>ata[\d.]+): error: \{.* UNC "),
+    ("disk_error", "warn", r"(?P<part>ata[\d.]+): (exception Emask|failed command)"),
+    ("disk_error", "fail", rf"{_NVME}(controller is down|Device not ready|Removing after probe)"),
+    ("disk_error", "fail", rf"{_NVME}Disabling device after reset failure"),
+    ("disk_error", "warn", rf"{_NVME}I/O .*QID \d+ timeout, (aborting|reset|disable)"),
+    # The raid check knows when the array is whole again.
+    ("disk_error", "warn", rf"md/raid\d*:{_DEVICE}: Disk failure on"),
+    ("filesystem_error", "fail", rf"{_EXT} error \(device {_DEVICE}\)"),
+    ("filesystem_error", "fail", rf"{_EXT} \({_DEVICE}\): (error: )?[Rr]emounting .*read-only"),
+    ("filesystem_error", "fail", rf"{_EXT} \({_DEVICE}\): I/O error while writing superblock"),
+    ("filesystem_error", "fail", r"Aborting journal on device (?P<part>[\w-]+?)(-8)?\.?$"),
+    ("filesystem_error", "ok", rf"{_EXT} \({_DEVICE}\): mounted filesystem"),
+    ("filesystem_error", "fail", rf"XFS \({_DEVICE}\): .*([Cc]orruption|I/O [Ee]rror|CRC error)"),
+    ("filesystem_error", "fail", rf"XFS \({_DEVICE}\): (Internal error|Filesystem has been shut)"),
+    ("filesystem_error", "ok", rf"XFS \({_DEVICE}\): Ending (clean mount|recovery)"),
+    ("filesystem_error", "fail", rf"BTRFS(:? error| critical) \(device {_DEVICE}[^)]*\)(: corrupt| in )"),
+    ("filesystem_error", "fail", rf"BTRFS \w+ \(device {_DEVICE}[^)]*\): forced readonly"),
+    ("filesystem_error", "warn", rf"BTRFS (error|critical) \(device {_DEVICE}"),
+    ("memory_error", "fail", r"EDAC (?P<part>MC\d+): (\d+ )?UE\b"),
+    ("memory_error", "warn", r"EDAC (?P<part>MC\d+): (\d+ )?CE\b"),
+    ("memory_error", "fail", r"Memory failure: 0x\w+: (?!unhandlable|unhandled)|MCE: Killing "),
+    ("memory_error", "fail", r"mce: Uncorrected hardware memory error"),
+    ("machine_check", "fail", rf"{_HARDWARE}(event severity: fatal|Uncorrected|System Fatal)"),
+    ("machine_check", "fail", rf"{_HARDWARE}Machine check: "),
+    # Bit 61 of the status word means uncorrected, whatever the words before it say.
+    ("machine_check", "fail", rf"{_HARDWARE}?CPU \d+: Machine Check.* Bank \d+: [2367abef]\w{{15}}"),
+    ("machine_check", "warn", rf"{_HARDWARE}?(CPU \d+: Machine Check|Machine check events logged)"),
+    ("machine_check", "warn", rf"{_HARDWARE}(event severity: recoverable|(Corrected|Deferred) err)"),
+    ("pcie_error", "warn", r"\S+ (?P<part>\S+): (AER: )?PCIe Bus Error: severity=Uncorrect"),
+    ("gpu_error", "ok", r"NVRM: loading NVIDIA"),
+    ("gpu_error", "warn", r"nvidia-nvswitch\d+: SXid \(\S+\): \d+, Fatal"),
+    ("nfs_timeout", "fail", r"nfs: server (?P<part>\S+) not responding"),
+    ("nfs_timeout", "ok", r"nfs: server (?P<part>\S+) OK"),
+    ("out_of_memory", "warn", r"Out of memory( \(\w+\))?: Kill"),
+    ("kernel_bug", "warn", r"(NMI )?(watchdog: )?BUG: |kernel BUG at |Oops: |Kernel panic"),
+    ("kernel_bug", "warn", r"INFO: task .* blocked for more than|.{0,32} hard LOCKUP on cpu"),
+)  # fmt: skip
+
+# NVIDIA's catalogue of Xids, by what it tells an operator to do. Any other number warns.
+_XID_BROKEN = {48, 64, 74, 79, 95, 119, 120, 140}
+_XID_NEEDS_RESET = {46, 62, 110, 136, 143, 155, 156, 158}
+_XID_FROM_JOB = {13, 31, 43, 45, 68}
+_XID_NVLINK = range(144, 151)
+_XID_RECOVERY_ACTION = 154
+
+
+def about_a_process(message: str) -> bool:
+    return re.match(_ABOUT_A_PROCESS, message) is not None
+
+
+def classify(message: str) -> Event | None:
+    if about_a_process(message):
+        return None
+    if xid := re.match(rf"NVRM: Xid \((?:PCI:)?({PCI_ADDRESS})[^)]*\): (\d{{1,5}})\b(.*)", message):
+        status = _xid_status(int(xid[2]), xid[3])
+        return Event("gpu_error", status, pci_address(xid[1]) or "") if status else None
+    if re.match(r"NVRM: (The NVIDIA )?GPU .*fallen off the bus", message):
+        return Event("gpu_error", "fail", pci_address(message) or "")
+    for kind, status, rule in _compiled_rules():
+        if match := rule.match(message):
+            return Event(kind, status, match.groupdict().get("part") or "")
+    return None
+
+
+@cache
+def _compiled_rules() -> list[tuple[str, Status, re.Pattern[str]]]:
+    return [(kind, status, re.compile(rule)) for kind, status, rule in _RULES]
+
+
+def _xid_status(number: int, text: str) -> Status | None:
+    if number in _XID_FROM_JOB:
+        cause = re.search(r" caused by previous Xid (\d{1,5})$", text)
+        return _xid_status(int(cause[1]), "") if cause else None
+    if number in _XID_NVLINK:
+        return None if re.search(r"\bNon-?fatal\b", text, re.IGNORECASE) else "fail"
+    if number == _XID_RECOVERY_ACTION:
+        return "ok" if text.endswith("(None)") else "fail"
+    return "fail" if number in _XID_BROKEN | _XID_NEEDS_RESET else "warn"
