@@ -30,9 +30,7 @@ def has_bmc() -> bool:
 
 
 def no_permission() -> Result:
-    message = (
-        "no permission to read the BMC: set condor_health_ipmi_access to sudo or udev"
-    )
+    message = "no permission to read the BMC: set condor_health_ipmi_access to sudo or udev"
     return unknown("no_permission", message)
 
 

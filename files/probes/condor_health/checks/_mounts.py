@@ -42,8 +42,16 @@ class Mount(NamedTuple):
 
     @property
     def read_only(self) -> bool:
-        """A failed ext4 keeps `rw`; new kernels add one of the other two."""
-        return not {"ro", "emergency_ro", "shutdown"}.isdisjoint(self.options)
+        return "ro" in self.options
+
+    @property
+    def has_failed(self) -> bool:
+        """A failed ext4 keeps `rw`; new kernels add one of these."""
+        return not {"emergency_ro", "shutdown"}.isdisjoint(self.options)
+
+    @property
+    def is_bind(self) -> bool:
+        return not {"bind", "rbind"}.isdisjoint([self.fstype, *self.options])
 
 
 @lru_cache(maxsize=2)
@@ -51,13 +59,16 @@ def parse_table(text: str) -> dict[str, Mount]:
     """fstab or /proc/mounts by mount point. Of several on one point, the last is on top."""
     table = {}
     for line in text.split("\n"):
-        fields = re.findall(r"[^ \t\r]+", line)
-        if len(fields) < 3 or fields[0].startswith("#") or not fields[1].startswith("/"):
+        fields = re.findall(r"[^ \t]+", re.sub(r"(^|[ \t])#.*|\r$", "", line))
+        if len(fields) < 3 or not fields[1].startswith("/"):
             continue
         # mount(8) skips a line whose fifth or sixth field is no number.
-        if not re.fullmatch(r"(-?\d+ ){0,2}(#.*)?", "".join(f"{each} " for each in fields[4:6])):
+        if not all(re.match(r"-?\d", each) for each in fields[4:6]):
             continue
-        source, path = _unescape(fields[0]), os.path.normpath(_unescape(fields[1]))
+        source, path = (
+            _unescape(fields[0]),
+            os.path.normpath("/" + _unescape(fields[1]).lstrip("/")),
+        )
         options = fields[3] if len(fields) > 3 else "defaults"
         table[path] = Mount(source, path, fields[2], options)
     return table
@@ -78,6 +89,14 @@ def fstab() -> dict[str, Mount]:
         for path, entry in table.items()
         if entry.fstype not in ("swap", "ignore") and "noauto" not in entry.options
     }
+
+
+def fstab_if_readable() -> dict[str, Mount]:
+    """For checks that can do without it, as they must when the root disk is gone."""
+    try:
+        return fstab()
+    except OSError:
+        return {}
 
 
 def holding(path: str, table: dict[str, Mount]) -> Mount | None:

@@ -131,9 +131,7 @@ class Writable(Check):
         except OSError as error:
             failure = error
         if failure or self._lost_mount or identity != self._identity:
-            # With the root disk gone, fstab cannot be read: go by what was known.
-            with suppress(OSError):
-                self._locate(identity)
+            self._locate(identity)
         return Look(self._volume, usage, failure, self._lost_mount)
 
     def _locate(self, identity: tuple[int, int] | None) -> None:
@@ -145,8 +143,7 @@ class Writable(Check):
         self._identity = identity
         source = mount.source if mount else ""
         self._sign_files = _sysfs.disk_signs(identity[0], source) if identity else []
-        self._volume = Volume(self.path, source, _mounts.is_local([mount]))
-        listed = _mounts.holding(path, _mounts.fstab())
+        listed = _mounts.holding(path, _mounts.fstab_if_readable())
         named = self.mount_point and _mounts.Mount(
             "", _mounts.resolve(self.mount_point, table), "", ""
         )

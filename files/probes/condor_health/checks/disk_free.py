@@ -1,0 +1,148 @@
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from .. import values
+from ..check import Check
+from ..classad import name_part
+from ..options import ConfigError, Option, optional
+from ..result import Finding, Result, fail, unknown, warn, worst
+from . import _mounts
+from ._sizes import spell_size
+
+_DEFAULT_PERCENT = 5.0
+
+
+class Usage(NamedTuple):
+    size: int
+    used: int
+    # For ordinary users: root's reserve counts as neither used nor free, as in df.
+    free: int
+    inodes: int
+    free_inodes: int
+    network: bool = False
+
+    @property
+    def free_percent(self) -> float:
+        return 100 * self.free / ((self.used + self.free) or 1)
+
+
+class DiskFree(Check):
+    """A volume has room, in percent, bytes and inodes.
+
+    `/proj/radar` publishes `DiskFree_proj_radar` (KiB) and `DiskFreePct_proj_radar`; `/` publishes
+    `DiskFree_root`. `DiskFreeFault` is true while any volume is past a limit. A network volume
+    would close the whole pool, so it only warns unless you set `on_fail` or `applies_to`. A volume
+    that is missing or hung is `unknown` here: the `mount` check is for that.
+    """
+
+    path = Option(values.absolute_path, "Any path on the volume.")
+    min_free_percent = optional(
+        values.percent,
+        "Fails with this share free, or less; 0 for no limit. Unset: 5, unless `min_free` or"
+        " `max_used` is set.",
+    )
+    min_free = optional(values.size, "Fails with less than this free.")
+    max_used = optional(values.size, "Fails with this much used, or more.")
+    min_size = optional(values.size, "Fails if the whole volume is smaller.")
+    max_size = optional(values.size, "Fails if the whole volume is larger.")
+    min_free_inodes_percent = optional(
+        values.percent, "Fails with this share of the inodes free, or less."
+    )
+    min_free_inodes = optional(values.count, "Fails with fewer inodes free.")
+    max_used_inodes = optional(values.count, "Fails with this many inodes used, or more.")
+    min_inodes = optional(values.count, "Fails if the volume has fewer inodes in all.")
+    max_inodes = optional(values.count, "Fails if the volume has more inodes in all.")
+
+    def validate(self) -> None:
+        for what in ("size", "inodes"):
+            least, most = getattr(self, f"min_{what}"), getattr(self, f"max_{what}")
+            if least is not None and most is not None and least > most:
+                raise ConfigError(f"min_{what} is above max_{what}")
+
+    def collect(self) -> Usage:
+        try:
+            counts = os.statvfs(self.path)
+        except OSError as error:
+            message = f"cannot measure {self.path} ({error.strerror}): check the path and its mount"
+            raise Finding(unknown("unreadable", message)) from None
+        table = _mounts.mounted()
+        path = _mounts.resolve(self.path, table)
+        listed = _mounts.holding(path, _mounts.fstab_if_readable())
+        if listed and listed.path not in (*table, "/"):
+            # The figures would be those of the volume beneath.
+            raise Finding(unknown("unmounted", f"{listed.path} is not mounted: mount it"))
+        mounts = (_mounts.holding(path, table), listed)
+        return Usage(
+            size=counts.f_blocks * counts.f_frsize,
+            used=(counts.f_blocks - counts.f_bfree) * counts.f_frsize,
+            free=counts.f_bavail * counts.f_frsize,
+            inodes=counts.f_files,
+            free_inodes=counts.f_favail,
+            network=any(mount and mount.network for mount in mounts),
+        )
+
+    def judge(self, usage: Usage) -> Result:
+        if not usage.size:
+            return unknown("unreadable", f"{self.path} does not report its size: check the path")
+        findings = [*self._space(usage), *self._inodes(usage), *self._totals(usage)]
+        result = worst(findings, f"{self.path} has {_free(usage)}")
+        if findings and usage.network and self.given.keys().isdisjoint({"on_fail", "applies_to"}):
+            result = warn(result.code, result.message)
+        name = name_part(self.path)[:200] or "root"
+        return result.publishing(
+            {
+                f"DiskFree_{name}": usage.free // 1024,
+                f"DiskFreePct_{name}": round(usage.free_percent, 1),
+                "DiskFreeFault": bool(findings),
+            }
+        )
+
+    def timed_out(self) -> Result:
+        message = f"{self.path} gave no answer in {self.timeout:g} s: check its disk or server"
+        return unknown("timeout", message)
+
+    def _space(self, usage: Usage) -> Iterator[Result]:
+        percent = self.min_free_percent
+        if percent is None and self.min_free is None and self.max_used is None:
+            percent = _DEFAULT_PERCENT
+        if percent and usage.free_percent <= percent:
+            state = f"{_free(usage)}, and needs over {percent:g}%"
+        elif self.min_free is not None and usage.free < self.min_free:
+            state = f"{_free(usage)}, and needs {spell_size(self.min_free)}"
+        elif self.max_used is not None and usage.used >= self.max_used:
+            state = f"{spell_size(usage.used)} used, of {spell_size(self.max_used)} allowed"
+        else:
+            return
+        yield fail("low_space", f"{self.path} has {state}: free some space", nature="pressure")
+
+    def _inodes(self, usage: Usage) -> Iterator[Result]:
+        # btrfs and many network filesystems have no fixed number, and report none.
+        if not usage.inodes:
+            return
+        free, used = usage.free_inodes, usage.inodes - usage.free_inodes
+        percent = self.min_free_inodes_percent
+        if (
+            (percent and 100 * free / usage.inodes <= percent)
+            or (self.min_free_inodes is not None and free < self.min_free_inodes)
+            or (self.max_used_inodes is not None and used >= self.max_used_inodes)
+        ):
+            message = f"{self.path} has {free} of {usage.inodes} inodes free: delete some files"
+            yield fail("low_inodes", message, nature="pressure")
+
+    def _totals(self, usage: Usage) -> Iterator[Result]:
+        advice = "check that the right volume is mounted"
+        if _outside(usage.size, self.min_size, self.max_size):
+            yield fail("wrong_size", f"{self.path} holds {spell_size(usage.size)} in all: {advice}")
+        if usage.inodes and _outside(usage.inodes, self.min_inodes, self.max_inodes):
+            yield fail("wrong_size", f"{self.path} has {usage.inodes} inodes in all: {advice}")
+
+
+def _free(usage: Usage) -> str:
+    return f"{spell_size(usage.free)} free ({usage.free_percent:.1f}%)"
+
+
+def _outside(amount: int, least: int | None, most: int | None) -> bool:
+    return amount < (least or 0) or (most is not None and amount > most)

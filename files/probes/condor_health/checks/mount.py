@@ -1,0 +1,239 @@
+from __future__ import annotations
+
+import os
+import re
+from functools import partial
+from typing import NamedTuple
+
+from .. import values
+from ..check import Check
+from ..matching import MatchString, match_string
+from ..options import ConfigError, Option, optional
+from ..result import Result, fail, ok, warn, worst
+from . import _mounts
+from ._errand import Errand
+from ._mounts import Mount
+from ._volume import DENIED, Volume
+
+_SHORT_WAIT = 0.25
+# The rest of the timeout is left for naming the mount before the service calls the run overdue.
+_PATIENCE = 0.9
+_TYPE_ALIASES = {"nfs4": "nfs", "smb3": "cifs", "ext2": "ext4", "ext3": "ext4", "ntfs3": "ntfs"}
+_NEVER_WRITABLE = ("iso9660", "udf", "squashfs", "erofs", "cramfs", "cvmfs")
+# The kernel shows these as fstab spells them, until a later option there cancels them.
+_RESTRICTIONS = {"ro": "rw", "nosuid": "suid", "nodev": "dev", "noexec": "exec"}
+
+
+def option_patterns(value: object) -> list[MatchString]:
+    """list of match string"""
+    patterns = []
+    for text in values.list_of(values.text)(value):
+        # Plain options may be joined by commas, as in fstab.
+        plain = re.fullmatch(r"[\w\s=.,:!-]+", text)
+        patterns += text.replace(",", " ").split() if plain else [text]
+    return [MatchString(each) for each in patterns]
+
+
+class Seen(NamedTuple):
+    path: str
+    listed: Mount | None
+    live: Mount | None
+    error: OSError | None = None
+    hung: bool = False
+    # The automounter has been asked, and has not yet answered.
+    awaited: bool = False
+    shared: bool = False
+
+
+class MountCheck(Check):
+    """Filesystems are mounted, with the right type and options, and answer within `timeout`.
+
+    Looks at `path`, or else at fstab's mounts, less swap, `noauto` and `nofail`. An automounted
+    path is mounted by looking at it. Each mount is asked apart, and a hung one is not asked again
+    until it has answered. A mount that the probe's user may not enter is no fault.
+
+    A mount fails if it is read-only or of another type than fstab says, and warns if it lacks
+    fstab's `ro`, `nosuid`, `nodev` or `noexec`. Publishes `NODE_CHECK_MOUNTS`, which is false while
+    any mount fails. By default, `mounts` closes the node for fstab's local mounts, and
+    `network_mounts` warns for its network and FUSE mounts.
+    """
+
+    path = optional(values.absolute_path, "One mount point.")
+    source = optional(match_string, "The device or `server:/export` that `path` must come from.")
+    fstype = optional(match_string, "The type that `path` must have. `nfs` also accepts `nfs4`.")
+    mount_options = optional(
+        option_patterns, "Options that `path` must have, such as `[rw, hard]`, in place of fstab's."
+    )
+    fstab = Option(
+        values.one_of("all", "local", "network"), "Without `path`: which of fstab's mounts.", "all"
+    )
+    ignore = Option(values.list_of(match_string), "Mount points in fstab to leave out.", ())
+
+    def __init__(self, /, **given: object) -> None:
+        super().__init__(**given)
+        self._probes: dict[str, Errand] = {}
+
+    def validate(self) -> None:
+        for key in ("fstab", "ignore") if self.path else ("source", "fstype", "mount_options"):
+            if key in self.given:
+                raise ConfigError(f"{key} {'does not go with' if self.path else 'needs'} path")
+
+    @classmethod
+    def detect(cls) -> dict[str, dict[str, object]]:
+        return {
+            "mounts": {"fstab": "local"},
+            "network_mounts": {"fstab": "network", "on_fail": "warn"},
+        }
+
+    def collect(self) -> list[Seen]:
+        expected = self._expected()
+        self._probe(list(expected))
+        hung = self._hung(list(expected))
+        # Read after the probes, which wake the automounter.
+        table = _mounts.mounted()
+        seen = []
+        for path, listed in expected.items():
+            probe, beneath = self._probes[path], _mounts.holding(path, table)
+            automounted = beneath is not None and beneath.fstype == "autofs"
+            denied = probe.error is not None and probe.error.errno in DENIED
+            error = None if denied else probe.error
+            awaited = automounted and not error and (probe.running or denied)
+            shared = listed is not None and _is_shared(listed, table)
+            seen.append(Seen(path, listed, table.get(path), error, path in hung, awaited, shared))
+        return seen
+
+    def judge(self, seen: list[Seen]) -> Result:
+        fine = f"{self.path} answers" if self.path else f"mounts that answer: {len(seen)}"
+        # A local device's fault goes first, so that it decides the nature.
+        findings = sorted(map(self._judge_one, seen), key=lambda each: each.nature != "device")
+        result = worst(findings, fine)
+        return result.publishing({"NODE_CHECK_MOUNTS": result.status != "fail"})
+
+    def timed_out(self) -> Result:
+        volume = Volume(self.path or "a mount in fstab", "", local=self.fstab == "local")
+        return volume.hung(self.timeout).publishing({"NODE_CHECK_MOUNTS": False})
+
+    def _expected(self) -> dict[str, Mount | None]:
+        table = _mounts.mounted()
+        if self.path:
+            path = _mounts.resolve(self.path, table)
+            return {path: _mounts.fstab_if_readable().get(path)}
+        return {
+            _mounts.resolve(path, table): entry
+            for path, entry in _mounts.fstab().items()
+            if "nofail" not in entry.options and not any(each.matches(path) for each in self.ignore)
+            if self.fstab == "all" or (self.fstab == "network") == _is_shared(entry, table)
+        }
+
+    def _probe(self, paths: list[str]) -> None:
+        first_run = not self._probes
+        for path in paths:
+            if path not in self._probes:
+                self._probes[path] = Errand(partial(_ask, path))
+        for path in [path for path in paths if self._probes[path].start()]:
+            # Later runs can tell a hang by its age. The first may be the only one.
+            patient = first_run and path not in self.memory.get("hung", ())
+            wait = self.timeout * _PATIENCE
+            wait = wait if patient else min(wait, _SHORT_WAIT)
+            self._probes[path].wait(wait - self._probes[path].age)
+
+    def _hung(self, paths: list[str]) -> list[str]:
+        """Kept in `memory`, so that a restart of the probe does not forgive a hang."""
+        known = self.memory.get("hung", ())
+        hung = self.memory["hung"] = [
+            path
+            for path in paths
+            if self._probes[path].running
+            if path in known or self._probes[path].age >= self.timeout * _PATIENCE
+        ]
+        return hung
+
+    def _judge_one(self, seen: Seen) -> Result:
+        path, listed, live = seen.path, seen.listed, seen.live
+        if live and live.fstype == "autofs" and (seen.error or seen.awaited or seen.hung):
+            live = None
+        known = live or listed
+        local = known is not None and _mounts.is_local([live, listed]) and not seen.shared
+        volume = Volume(path, known.source if known else "", local)
+        if seen.hung:
+            return volume.hung(self.timeout)
+        if live is None:
+            return ok() if seen.awaited else volume.unmounted(path)
+        if live.has_failed or (live.read_only and self._must_be_writable(live, listed)):
+            return volume.read_only()
+        if seen.error:
+            return volume.failed_with(seen.error)
+        return self._against_options(live) or self._against_fstab(live, listed)
+
+    def _must_be_writable(self, live: Mount, listed: Mount | None) -> bool:
+        if self.mount_options is not None:
+            return any(each.text == "rw" for each in self.mount_options)
+        if listed is None or _restricts(listed, "ro"):
+            return False
+        if live.fstype in _NEVER_WRITABLE or listed.fstype in _NEVER_WRITABLE:
+            return False
+        return "rw" in listed.options or not listed.is_bind
+
+    def _against_options(self, live: Mount) -> Result | None:
+        if self.source and not self.source.matches(live.source):
+            return _wrong("source", f"{live.path} comes from {live.source}, not {self.source.text}")
+        types = (live.fstype, "nfs") if live.fstype == "nfs4" else (live.fstype,)
+        if self.fstype and not self.fstype.holds_for(types):
+            return _wrong("type", f"{live.path} is {live.fstype}, not {self.fstype.text}")
+        lacking = [
+            each.text
+            for each in self.mount_options or ()
+            if not each.holds_for([*live.options, live.option_text])
+        ]
+        return _wrong("options", f"{live.path} lacks {', '.join(lacking)}") if lacking else None
+
+    def _against_fstab(self, live: Mount, listed: Mount | None) -> Result:
+        if listed is None:
+            return ok()
+        if not self.fstype and not _same_type(live, listed):
+            return _wrong("type", f"{live.path} is {live.fstype}, but fstab says {listed.fstype}")
+        lacking = [
+            option
+            for option in _RESTRICTIONS
+            if _restricts(listed, option) and option not in live.options
+        ]
+        if lacking and self.mount_options is None:
+            message = f"{live.path} lacks fstab's {', '.join(lacking)}: remount it"
+            return warn("wrong_options", message)
+        return ok()
+
+
+def _ask(path: str) -> None:
+    # NFS answers stat from its cache, but sends statvfs to the server. A dead XFS fails only stat.
+    os.statvfs(path)
+    os.stat(path)
+
+
+def _wrong(what: str, message: str) -> Result:
+    return fail(f"wrong_{what}", f"{message}: mount it again")
+
+
+def _is_shared(entry: Mount, table: dict[str, Mount]) -> bool:
+    """Also true of a bind mount of a network folder, and of a disk mounted inside one."""
+    accounts = [_mounts.fstab(), table]
+    rests_on = [os.path.dirname(entry.path), *([entry.source] if entry.is_bind else [])]
+    beneath = [
+        _mounts.holding(path, account)
+        for path in rests_on
+        for account in accounts
+        if path.startswith("/")
+    ]
+    return entry.network or any(each and each.path != "/" and each.network for each in beneath)
+
+
+def _restricts(listed: Mount, option: str) -> bool:
+    mentions = [each for each in listed.options if each in (option, _RESTRICTIONS[option])]
+    return mentions[-1:] == [option]
+
+
+def _same_type(live: Mount, listed: Mount) -> bool:
+    # The initramfs mounts the root whatever fstab says, and FUSE helpers pick their own names.
+    if live.path == "/" or listed.is_bind or live.fstype.startswith(("fuse", "autofs")):
+        return True
+    wanted = {_TYPE_ALIASES.get(each, each) for each in listed.fstype.split(",")}
+    return not wanted.isdisjoint({_TYPE_ALIASES.get(live.fstype, live.fstype), "auto", "none"})

@@ -1,0 +1,94 @@
+import os
+import threading
+import time
+
+import pytest
+
+from condor_health.checks import _mounts, _sysfs
+
+ROOT = "/dev/sda1 / ext4 rw,relatime 0 0"
+STATVFS = [
+    "bsize",
+    "frsize",
+    "blocks",
+    "bfree",
+    "bavail",
+    "files",
+    "ffree",
+    "favail",
+    "flag",
+    "namemax",
+]
+
+
+class Node:
+    """Real folders, under a mount table, an fstab and counters that the test writes."""
+
+    def __init__(self, folder, monkeypatch):
+        self.folder, self.monkeypatch = folder, monkeypatch
+        self.path = str(folder / "data")
+        self.release = threading.Event()
+        os.mkdir(self.path)
+        monkeypatch.setattr(_mounts, "MOUNTS", folder / "mounts")
+        monkeypatch.setattr(_mounts, "FSTAB", folder / "fstab")
+        monkeypatch.setattr(_sysfs, "SYS", folder / "sys")
+        self.mount()
+        self.counts()
+
+    def mount(self, *lines):
+        _mounts.MOUNTS.write_text("".join(f"{line}\n" for line in (ROOT, *lines)))
+
+    def fstab(self, *lines):
+        _mounts.FSTAB.write_text("".join(f"{line}\n" for line in lines))
+
+    def unmount(self):
+        """The path now leads to the folder that the mount had covered."""
+        self.mount()
+        os.rename(self.path, self.folder / f"gone-{time.monotonic_ns()}")
+        os.mkdir(self.path)
+
+    def counts(self, **changed):
+        """By default, half of 4 GiB and of 1,000 inodes is free."""
+        usual = [4096, 4096, 1 << 20, 1 << 19, 1 << 19, 1000, 500, 500, 0, 255]
+        result = os.statvfs_result({**dict(zip(STATVFS, usual)), **changed}.values())
+        self.monkeypatch.setattr(os, "statvfs", lambda path: os.stat(path) and result)
+
+    def refuse(self, call, code):
+        def refusing(*_):
+            raise OSError(code, os.strerror(code))
+
+        self.monkeypatch.setattr(os, call, refusing)
+
+    def stall(self, call, only=None):
+        """Blocks os.CALL until `release` is set. Returns the list of the calls that blocked."""
+        real, calls = getattr(os, call), []
+
+        def stalling(argument):
+            if only in (None, argument) and not self.release.is_set():
+                calls.append(argument)
+                self.release.wait()
+            return real(argument)
+
+        self.monkeypatch.setattr(os, call, stalling)
+        return calls
+
+
+@pytest.fixture
+def node(tmp_path, monkeypatch):
+    # A busy test machine's real fsync can take seconds.
+    monkeypatch.setattr(os, "fsync", lambda _: None)
+    node = Node(tmp_path.resolve(), monkeypatch)
+    yield node
+    node.release.set()
+
+
+@pytest.fixture
+def run_until():
+    def run(check, code):
+        deadline = time.monotonic() + 20
+        while (result := check.run()).code != code:
+            assert time.monotonic() < deadline, result
+            time.sleep(0.01)
+        return result
+
+    return run
