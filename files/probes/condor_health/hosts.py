@@ -21,7 +21,7 @@ def host_mask(value: object) -> HostMask:
     mask = HostMask(values.text(value).strip())
     pattern = mask.text.removeprefix("!")
     # Each of these would match no host, and so switch the check off without a word.
-    if not re.fullmatch(r"/.*/|\{.*\}|[^\s,/{}|]+", pattern):
+    if not re.fullmatch(r"/.*/|\{.*\}|[\w.*?\[\]!^:\\-]+", pattern):
         raise ValueError(
             f"{value!r:.80} is not one glob, /regex/ or {{range}}; use a list for more"
         )
