@@ -1,0 +1,68 @@
+"""Runs ansible-playbook against a pool."""
+
+import json
+import os
+import re
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from .host import CHECKOUT, LAB, run
+
+
+@dataclass(frozen=True, repr=False)
+class Play:
+    returncode: int
+    output: str
+
+    def __repr__(self):
+        return f"exit status {self.returncode}:\n{self.output}"
+
+    @property
+    def recap(self):
+        """{host: {"ok": 3, "changed": 0, "failed": 0, ...}}"""
+        rows = re.findall(r"^(\S+) +: (ok=.*)$", self.output, re.MULTILINE)
+        return {
+            host: {key: int(count) for key, count in re.findall(r"(\w+)=(\d+)", counts)}
+            for host, counts in rows
+        }
+
+    @property
+    def changed(self):
+        return sum(counts["changed"] for counts in self.recap.values())
+
+
+def inventory(manager, nodes):
+    def host(container):
+        return {"ansible_host": container.id, "ansible_connection": "lab_runc"}
+
+    clusters = {}
+    for node in nodes:
+        clusters.setdefault(node.machine.cluster, {"hosts": {}})["hosts"][node.name] = host(node)
+    return {
+        "all": {"vars": {"ansible_python_interpreter": "/usr/bin/python3"}},
+        "condor_manager": {"hosts": {manager.name: host(manager)}},
+        "condor_execute": {"children": clusters},
+    }
+
+
+def ansible_environment():
+    return {
+        **os.environ,
+        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+        "ANSIBLE_CONFIG": str(CHECKOUT / "ansible.cfg"),
+        "ANSIBLE_COLLECTIONS_PATH": str(CHECKOUT / ".collections"),
+        "ANSIBLE_CONNECTION_PLUGINS": str(LAB / "connection_plugins"),
+        "ANSIBLE_NOCOLOR": "1",
+    }
+
+
+def run_playbook(command, variables, *, check=True, env=None, cwd=CHECKOUT, timeout=900):
+    done = run(
+        [*command, "--extra-vars", json.dumps(variables or {})],
+        env={**ansible_environment(), **(env or {})},
+        cwd=cwd,
+        check=check,
+        timeout=timeout,
+    )
+    return Play(done.returncode, done.stdout + done.stderr)

@@ -1,0 +1,84 @@
+"""The probe on one node, with short cuts that skip Ansible."""
+
+import io
+import json
+import zipfile
+
+from .host import CHECKOUT
+from .waiting import wait_until
+
+PROGRAM = "/usr/local/bin/condor-health"
+CONFIG = "/etc/condor-health/config.json"
+UNIT = "condor-health"
+_DEPLOYED_CONFIG = "/var/lib/lab/deployed-config.json"
+
+
+class Probe:
+    def __init__(self, node):
+        self.node = node
+
+    def run(self, *arguments, check=False, **options):
+        return self.node.run([PROGRAM, *arguments], check=check, **options)
+
+    def status(self):
+        done = self.run("status", "--json")
+        assert done.stdout, done.stderr
+        return json.loads(done.stdout)
+
+    def pid(self):
+        """The service's main process; 0 when there is none."""
+        return int(self.node.systemctl("show", "--property=MainPID", "--value", UNIT))
+
+    def config(self):
+        return json.loads(self.node.read(CONFIG))
+
+    def configure(self, checks=None, *, keep_checks=False, **settings):
+        """Restarts the probe with the playbook's config, but these checks and settings.
+
+        `checks` replaces the playbook's, or with `keep_checks` is merged over them key by key.
+        """
+        deployed = self.node.output(
+            f"[ -e {_DEPLOYED_CONFIG} ] || install -D -m 644 {CONFIG} {_DEPLOYED_CONFIG}"
+            f"; cat {_DEPLOYED_CONFIG}"
+        )
+        config = {**json.loads(deployed), **settings}
+        if checks is not None:
+            kept = config["checks"] if keep_checks else {}
+            changed = {name: {**kept.get(name, {}), **keys} for name, keys in checks.items()}
+            config["checks"] = {**kept, **changed}
+        self.node.write("/run/lab/config.json", json.dumps(config))
+        self.run("validate", "/run/lab/config.json", check=True)
+        self.node.run(["cp", "/run/lab/config.json", CONFIG])
+        self.restart()
+
+    def restore_config(self):
+        """Puts back what `configure` replaced, for the next start."""
+        self.node.run(f"if [ -e {_DEPLOYED_CONFIG} ]; then mv {_DEPLOYED_CONFIG} {CONFIG}; fi")
+
+    def update_code(self, source=CHECKOUT / "files/probes"):
+        """Installs the condor_health package from `source`, for the next start."""
+        archive = io.BytesIO()
+        archive.write(b"#!/usr/bin/python3 -I\n")
+        with zipfile.ZipFile(archive, "a") as bundle:
+            bundle.writestr("__main__.py", "import condor_health.__main__\n")
+            for path in sorted((source / "condor_health").rglob("*")):
+                if "__pycache__" not in path.parts:
+                    bundle.write(path, path.relative_to(source))
+        self.node.write(PROGRAM, archive.getvalue(), mode="755")
+
+    def restart(self):
+        """Returns once every check that can close the node has reported."""
+        self.node.systemctl("restart", UNIT)
+        self.wait_ready()
+
+    def wait_ready(self):
+        wait_until(lambda: self.status().get("ready"), f"the probe on {self.node} to be ready")
+
+    def reset(self):
+        """Restarts it with the playbook's config and no memory of faults, holds or overrides."""
+        self.restore_config()
+        self.node.run(
+            f"systemctl stop {UNIT} && find /var/lib/condor-health /run/condor-health"
+            " -type f ! -name 'errors-panic.json' -delete"
+        )
+        self.restart()

@@ -1,0 +1,28 @@
+"""Waits on conditions."""
+
+import time
+
+
+def wait_until(condition, what="the condition", *, timeout=120, interval=0.5):
+    """The first true value of `condition()`. A failed assertion in it counts as "not yet"."""
+    deadline = time.monotonic() + timeout
+    while True:
+        try:
+            if last := condition():
+                return last
+        except AssertionError as error:
+            last = error
+        if time.monotonic() > deadline:
+            raise AssertionError(f"waited {timeout} s in vain for {what}; last saw: {last}")
+        time.sleep(interval)
+
+
+def stays(condition, what="the condition", *, seconds, interval=0.5):
+    """Asserts that `condition()` is true throughout, for claims that something does not happen."""
+    began = time.monotonic()
+    while True:
+        elapsed = time.monotonic() - began
+        assert condition(), f"{what} held for only {elapsed:.1f} s of {seconds}"
+        if elapsed >= seconds:
+            return
+        time.sleep(interval)

@@ -1,0 +1,60 @@
+"""Each test module gets one pool, as its LAYOUT describes. docs/testing.md has an example."""
+
+import json
+import os
+
+import pytest
+
+from lab import Layout, Pool
+
+
+@pytest.fixture(scope="module")
+def module_pool(request):
+    """HTCondor alone, never tidied. With LAB_KEEP=NAME it is kept for the next run."""
+    with Pool(getattr(request.module, "LAYOUT", Layout()), os.environ.get("LAB_KEEP")) as pool:
+        if pool.reused:
+            _tidy(pool)
+        yield pool
+
+
+@pytest.fixture(scope="module")
+def deployed_pool(request, module_pool):
+    """The same after the playbook, with the module's VARIABLES and after its prepare(pool)."""
+    variables = getattr(request.module, "VARIABLES", {})
+    record = module_pool.folder / "deployed"
+    if record.exists() and json.loads(record.read_text()) == variables:
+        for node in module_pool.nodes:
+            node.probe.update_code()
+            node.probe.reset()
+    else:
+        if hasattr(request.module, "prepare"):
+            request.module.prepare(module_pool)
+        module_pool.playbook(variables)
+        record.write_text(json.dumps(variables))
+    return module_pool
+
+
+@pytest.fixture
+def bare_pool(module_pool):
+    """With no playbook run. Afterwards jobs are removed and faults mended."""
+    yield module_pool
+    _tidy(module_pool)
+
+
+@pytest.fixture
+def pool(deployed_pool):
+    """With every node open. Afterwards jobs are removed, faults mended and probes reset."""
+    for node in deployed_pool.nodes:
+        node.wait_open()
+    yield deployed_pool
+    _tidy(deployed_pool)
+    for node in deployed_pool.nodes:
+        node.probe.reset()
+
+
+def _tidy(pool):
+    for machine in (pool.manager, *pool.nodes):
+        machine.systemctl("start", "condor")
+    for node in pool.nodes:
+        node.mend()
+    pool.remove_jobs()
