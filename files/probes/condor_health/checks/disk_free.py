@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import math
 import os
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -8,7 +9,7 @@ from .. import values
 from ..check import Check
 from ..classad import name_part
 from ..options import ConfigError, Option, optional
-from ..result import Finding, Result, fail, unknown, warn, worst
+from ..result import Finding, Result, fail, ok, unknown, warn, worst
 from . import _mounts
 from ._sizes import spell_size
 
@@ -41,11 +42,12 @@ class DiskFree(Check):
     path = Option(values.absolute_path, "Any path on the volume.")
     min_free_percent = optional(
         values.percent,
-        "Fails with this share free, or less; 0 for no limit. Unset: 5, unless `min_free` or"
-        " `max_used` is set.",
+        "Fails with this share free, or less; 0 for no limit. Unset: 5, unless `min_free`,"
+        " `max_used` or `max_used_percent` is set.",
     )
     min_free = optional(values.size, "Fails with less than this free.")
     max_used = optional(values.size, "Fails with this much used, or more.")
+    max_used_percent = optional(values.percent, "Fails once `df`, which rounds up, shows this.")
     min_size = optional(values.size, "Fails if the whole volume is smaller.")
     max_size = optional(values.size, "Fails if the whole volume is larger.")
     min_free_inodes_percent = optional(
@@ -53,8 +55,10 @@ class DiskFree(Check):
     )
     min_free_inodes = optional(values.count, "Fails with fewer inodes free.")
     max_used_inodes = optional(values.count, "Fails with this many inodes used, or more.")
+    max_used_inodes_percent = optional(values.percent, "Fails once `df -i` shows this.")
     min_inodes = optional(values.count, "Fails if the volume has fewer inodes in all.")
     max_inodes = optional(values.count, "Fails if the volume has more inodes in all.")
+    if_mounted = Option(values.flag, "Pass unless `path` is itself a mount point.", False)
 
     def validate(self) -> None:
         for what in ("size", "inodes"):
@@ -63,6 +67,8 @@ class DiskFree(Check):
                 raise ConfigError(f"min_{what} is above max_{what}")
 
     def collect(self) -> Usage:
+        if self.if_mounted and self.path not in _mounts.mounted():
+            raise Finding(ok(f"{self.path} is not a mount point"))
         try:
             counts = os.statvfs(self.path)
         except OSError as error:
@@ -106,7 +112,7 @@ class DiskFree(Check):
 
     def _space(self, usage: Usage) -> Iterator[Result]:
         percent = self.min_free_percent
-        if percent is None and self.min_free is None and self.max_used is None:
+        if {percent, self.min_free, self.max_used, self.max_used_percent} == {None}:
             percent = _DEFAULT_PERCENT
         if percent and usage.free_percent <= percent:
             state = f"{_free(usage)}, and needs over {percent:g}%"
@@ -114,6 +120,8 @@ class DiskFree(Check):
             state = f"{_free(usage)}, and needs {spell_size(self.min_free)}"
         elif self.max_used is not None and usage.used >= self.max_used:
             state = f"{spell_size(usage.used)} used, of {spell_size(self.max_used)} allowed"
+        elif _reaches(usage.used, usage.used + usage.free, self.max_used_percent):
+            state = f"{_free(usage)}, and must stay under {self.max_used_percent:g}% used"
         else:
             return
         yield fail("low_space", f"{self.path} has {state}: free some space", nature="pressure")
@@ -128,6 +136,7 @@ class DiskFree(Check):
             (percent and 100 * free / usage.inodes <= percent)
             or (self.min_free_inodes is not None and free < self.min_free_inodes)
             or (self.max_used_inodes is not None and used >= self.max_used_inodes)
+            or _reaches(used, usage.inodes, self.max_used_inodes_percent)
         ):
             message = f"{self.path} has {free} of {usage.inodes} inodes free: delete some files"
             yield fail("low_inodes", message, nature="pressure")
@@ -142,6 +151,10 @@ class DiskFree(Check):
 
 def _free(usage: Usage) -> str:
     return f"{spell_size(usage.free)} free ({usage.free_percent:.1f}%)"
+
+
+def _reaches(used: int, total: int, percent: float | None) -> bool:
+    return percent is not None and math.ceil(100 * used / (total or 1)) >= percent
 
 
 def _outside(amount: int, least: int | None, most: int | None) -> bool:

@@ -66,6 +66,9 @@ class Hardware(Check):
     min_free_memory = optional(values.size, "RAM that must be available, caches included.")
     min_free_swap = optional(values.size, "Swap that must be free.")
     min_free_memory_and_swap = optional(values.size, "The same for both together.")
+    all_caches_free = Option(
+        values.flag, "Free RAM is MemFree + Buffers + Cached, as in NHC, not MemAvailable.", False
+    )
     gpus = optional(values.count, "NVIDIA, AMD and Intel GPUs that must be on the PCI bus.")
     edac = Option(values.flag, "Look at the kernel's counts of memory errors.", True)
     max_corrected_errors = Option(values.count, "More corrected errors in a day warn.", 100)
@@ -81,7 +84,9 @@ class Hardware(Check):
             history = self.memory.setdefault("corrected", [])
             recent = _edac.in_last_day(corrected.total, time.monotonic(), history)
             corrected = corrected._replace(total=recent)
-        lines = re.findall(r"^((?:Mem|Swap)\w+):\s+(\d+) kB", MEMINFO.read_text(), re.MULTILINE)
+        lines = re.findall(
+            r"^((?:Mem|Swap)\w+|Buffers|Cached):\s+(\d+) kB", MEMINFO.read_text(), re.MULTILINE
+        )
         return Inventory(
             cpus=count_cpus() if self.given.keys() & _CPU_PARTS else {},
             meminfo={name: int(kib) * 1024 for name, kib in lines},
@@ -128,9 +133,12 @@ class Hardware(Check):
                 yield fail("swap" if pool == "swap" else "memory", f"{message}: {advice}")
 
     def _free(self, node: Inventory) -> Iterator[Result]:
+        meminfo = dict(node.meminfo)
+        if self.all_caches_free:
+            meminfo["MemAvailable"] = meminfo["MemFree"] + meminfo["Buffers"] + meminfo["Cached"]
         for pool, (_, lines) in _POOLS.items():
             least = getattr(self, f"min_free_{pool}")
-            free = sum(node.meminfo[line] for line in lines)
+            free = sum(meminfo[line] for line in lines)
             if least and free < least:
                 message = f"{spell_size(free)} of {_words(pool)} is free, under {spell_size(least)}"
                 yield fail("low_memory", f"{message}: look for what uses it", nature="pressure")

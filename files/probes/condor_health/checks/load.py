@@ -1,12 +1,14 @@
 from __future__ import annotations
 
 import os
+from functools import cached_property
 from pathlib import Path
 
 from .. import values
 from ..check import Check
 from ..options import ConfigError, Option, optional
 from ..result import Result, fail, ok, unknown
+from .hardware import count_cpus
 
 LOADAVG = Path("/proc/loadavg")
 _MINUTES = (1, 5, 15)
@@ -31,6 +33,11 @@ class Load(Check):
     max_1m = optional(values.number, "Fails when the 1-minute average reaches this.")
     max_5m = optional(values.number, "Fails when the 5-minute average reaches this.")
     max_15m = optional(values.number, "Fails when the 15-minute average reaches this.")
+    max_per = Option(
+        values.one_of("node", "core", "thread"),
+        "What the `max_` limits count for: the node, each physical core or each logical CPU.",
+        "node",
+    )
 
     def validate(self) -> None:
         for key in ("factor", "cpus", "max_1m", "max_5m", "max_15m"):
@@ -56,10 +63,15 @@ class Load(Check):
             {"CpuIsOversubscribed": bool(excess), "CpuIsOversubscribedMsg": excess}
         )
 
+    @cached_property
+    def _scale(self) -> int:
+        counted = 1 if self.max_per == "node" else count_cpus()[f"{self.max_per}s"]
+        return counted or os.cpu_count() or 1
+
     def _excess(self, averages: tuple[float, float, float]) -> str:
         limits = (self.max_1m, self.max_5m, self.max_15m)
-        for minutes, average, limit in zip(_MINUTES, averages, limits):
-            if limit is not None and average >= limit:
+        for minutes, average, each in zip(_MINUTES, averages, limits):
+            if each is not None and average >= (limit := each * self._scale):
                 return f"the {minutes}-minute load is {average:g}, and must stay under {limit:g}"
         cpus = self.cpus or os.cpu_count() or 1
         # Rounded, as 3 * 1.2 falls just short of 3.6.

@@ -177,8 +177,9 @@ class MountCheck(Check):
     def _against_options(self, live: Mount) -> Result | None:
         if self.source and not self.source.matches(live.source):
             return _wrong("source", f"{live.path} comes from {live.source}, not {self.source.text}")
-        types = (live.fstype, "nfs") if live.fstype == "nfs4" else (live.fstype,)
-        if self.fstype and not self.fstype.holds_for(types):
+        plain_nfs = self.fstype and self.fstype.text.removeprefix("!") == "nfs"
+        fstype = "nfs" if plain_nfs and live.fstype == "nfs4" else live.fstype
+        if self.fstype and not self.fstype.matches(fstype):
             return _wrong("type", f"{live.path} is {live.fstype}, not {self.fstype.text}")
         lacking = [
             each.text

@@ -21,6 +21,7 @@ _SELECTORS = ("name", "command", "command_line")
 _SHORT_NAME_LENGTH = 15
 # Only a scan of every process finds one too many.
 _RUNS_PER_SCAN = 6
+_NO_SUCH_USER = -1
 _STATES = {"stopped": "stopped", "zombie": "zombie", "dead": "zombie"}
 _WORDS = {"stopped": "is stopped", "zombie": "is a zombie", "stuck": "is stuck in the kernel"}
 
@@ -76,6 +77,8 @@ class ProcessCheck(Check):
         if not os.path.exists("/proc/1") and not self.unit:
             message = "/proc hides other users' processes: add the probe's user to its gid= group"
             raise Finding(unknown("no_permission", message))
+        if self._uid == _NO_SUCH_USER:
+            self._uid = None
         found = self._examine()
         running = sum(each.state == "running" for each in found)
         counting = self.max_count is not None and self._runs % _RUNS_PER_SCAN == 0
@@ -150,8 +153,17 @@ class ProcessCheck(Check):
         return [pid for pid in pids if short_name(pid) in names]
 
     def _matches(self, process: Process) -> bool:
-        if process.pid == os.getpid() or not self._is_owner(process.uids().real):
+        if process.pid == os.getpid():
             return False
+        if self._is_owner(process.uids().real):
+            return self._is_called(process)
+        # Where the daemon is absent as well as its user, it is simply missing.
+        if self._uid == _NO_SUCH_USER and self._is_called(process):
+            message = f"there is no user {self.user}: correct the check's user"
+            raise Finding(unknown("no_user", message))
+        return False
+
+    def _is_called(self, process: Process) -> bool:
         if self.name and process.name() not in (self.name, self.name[:_SHORT_NAME_LENGTH]):
             return False
         if not self.command and not self.command_line:
@@ -164,12 +176,10 @@ class ProcessCheck(Check):
         if self.user is None or self.user == "*":
             return self.user == "*" or uid < FIRST_ORDINARY_UID
         if self._uid is None:
-            try:
+            self._uid = _NO_SUCH_USER
+            with suppress(KeyError):
                 numeric = self.user.isdecimal()
                 self._uid = int(self.user) if numeric else pwd.getpwnam(self.user).pw_uid
-            except KeyError:
-                message = f"there is no user {self.user}: correct the check's user"
-                raise Finding(unknown("no_user", message)) from None
         return uid == self._uid
 
     def _main_pid(self, unit: str) -> list[int]:
