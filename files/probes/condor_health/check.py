@@ -49,6 +49,9 @@ class Check(Configurable):
                 f"on_fail: {self.on_fail} stops all jobs, so it cannot take applies_to"
             )
 
+    def prepare(self) -> None:
+        """Called in the worker before it gives up root: open or import here, and parse nothing."""
+
     def collect(self) -> Any:
         raise NotImplementedError
 

@@ -14,10 +14,15 @@ _LARGEST_INTEGER = 2**63 - 1
 
 
 @dataclass(frozen=True)
-class Expression:
-    """ClassAd source on one line. Building one proves that it cannot spill into its neighbours."""
+class Source:
+    """ClassAd source, put together from parts that were each checked as an Expression."""
 
     text: str
+
+
+@dataclass(frozen=True)
+class Expression(Source):
+    """ClassAd source on one line. Building one proves that it cannot spill into its neighbours."""
 
     def __post_init__(self) -> None:
         check_syntax(self.text)
@@ -41,7 +46,7 @@ def quote(text: str) -> str:
 
 def literal(value: object) -> str:
     """A string, number, boolean or Expression, or a list or record of them."""
-    if isinstance(value, Expression):
+    if isinstance(value, Source):
         return value.text
     if isinstance(value, bool):
         return "true" if value else "false"
@@ -67,5 +72,5 @@ def name_part(text: str) -> str:
 
 
 def render(attributes: Mapping[str, object]) -> str:
-    """One ad, with the line that tells the startd that it is complete."""
-    return "".join(f"{name} = {literal(value)}\n" for name, value in attributes.items()) + "-\n"
+    """One line for each attribute."""
+    return "".join(f"{name} = {literal(value)}\n" for name, value in attributes.items())

@@ -5,8 +5,9 @@ from __future__ import annotations
 import json
 import re
 import socket
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from typing import TypeVar
 
 from . import values
 from .check import Check
@@ -15,11 +16,14 @@ from .inputs import read_limited
 from .options import ConfigError
 from .settings import Settings
 from .spelling import nearest
+from .verdict import HOLD
 
 VERSION = 1
 DEFAULT_PATH = "/etc/condor-health/config.json"
 MAX_BYTES = 1 << 20
 MAX_CHECKS = 400
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -36,11 +40,25 @@ class Config:
             if any(mask.matches(host) for mask in check.hosts)
         }
 
+    def require_checks(self, names: Iterable[str]) -> None:
+        for name in names:
+            if name not in self.checks:
+                raise ConfigError(f"no enabled check is named {name!r}{nearest(name, self.checks)}")
+
 
 def load_config(path: str) -> Config:
+    return _load(path, parse_config)
+
+
+def load_settings(path: str) -> Settings:
+    """Leaves the checks unread: a hold must work even if one of them is wrong."""
+    return _load(path, _parse_settings)
+
+
+def _load(path: str, parse: Callable[[object], T]) -> T:
     source = read_limited(path, MAX_BYTES)
     try:
-        return parse_config(json.loads(source, object_pairs_hook=_without_repeats))
+        return parse(json.loads(source, object_pairs_hook=_without_repeats))
     except (ValueError, RecursionError) as error:
         raise ConfigError(f"{path} is not valid JSON: {error}") from None
     except ConfigError as error:
@@ -49,21 +67,25 @@ def load_config(path: str) -> Config:
         ) from None
 
 
-def parse_config(document: object) -> Config:
-    """Does no I/O. Raises ConfigError with one line for each check that is wrong."""
+def _parse_settings(document: object) -> Settings:
     keys = _mapping("the config", document)
-    for key in keys.keys() - {"version", "checks", *Settings.options()}:
-        valid = ["version", "checks", *Settings.options()]
-        raise ConfigError(f"unknown key {key!r:.80}{nearest(key, valid)}")
+    valid = ["version", "checks", *Settings.options()]
+    for key in keys:
+        if key not in valid:
+            raise ConfigError(f"unknown key {key!r:.80}{nearest(key, valid)}")
     version = keys.pop("version", None)
     if str(version) != str(VERSION):
-        raise ConfigError(
-            f'needs "version": {VERSION}, the one this release reads, not {version!r}'
-        )
-    listed = _mapping("checks", keys.pop("checks", {}))
+        raise ConfigError(f'needs "version": {VERSION}, which this release reads, not {version!r}')
+    keys.pop("checks", None)
+    return Settings(**keys)
+
+
+def parse_config(document: object) -> Config:
+    """Does no I/O. Raises ConfigError with one line for each check that is wrong."""
+    settings = _parse_settings(document)
+    listed = _mapping("checks", _mapping("the config", document).get("checks", {}))
     if len(listed) > MAX_CHECKS:
         raise ConfigError(f"lists {len(listed)} checks; the limit is {MAX_CHECKS}")
-    settings = Settings(**keys)
     checks, problems = {}, []
     for name, entry in listed.items():
         try:
@@ -81,6 +103,8 @@ def parse_config(document: object) -> Config:
 def _parse_check(name: str, entry: object, settings: Settings) -> Check | None:
     if not re.fullmatch(r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,63}", name):
         raise ConfigError("a name is 1 to 64 letters, digits, dots, dashes and underscores")
+    if name == HOLD:
+        raise ConfigError("this name is kept for holds")
     options = _mapping("the check", entry)
     type_name = options.pop("type", None)
     if type_name is None:

@@ -11,6 +11,9 @@ from .classad import one_line
 from .result import EXIT_CODES, Result
 
 Report = dict[str, Any]
+# Where, in its live folder, the service leaves its report.
+STATUS_FILE = "status.json"
+STATUS_VERSION = 1
 
 
 def add_json_flag(parser: argparse.ArgumentParser) -> None:

@@ -25,7 +25,7 @@ class Result:
     message: str
     attributes: Mapping[str, Value] = field(default_factory=dict)
     nature: Nature = "other"
-    # A ClassAd expression over the job: the failure turns away only these jobs.
+    # A ClassAd expression over the job: the failure or warning turns away only these jobs.
     jobs: str | None = None
     # GPUs that the failure takes out of service.
     gpus: tuple[str, ...] = ()

@@ -29,7 +29,7 @@ class Settings(Configurable):
     brake_jitter = Option(values.duration, "The most that is added at random to that wait.", 15)
     brake_percent = Option(
         values.percent,
-        "No `evict` or `shutdown` when more than this share of the other nodes show the same fault.",
+        "No `evict` or `shutdown` when more than this share of the other nodes have the fault.",
         10,
     )
     allow_poweroff = Option(values.flag, "Consent to `on_fail: poweroff`.", False)

@@ -1,0 +1,108 @@
+"""What `hold`, `release` and `override` have in common."""
+
+from __future__ import annotations
+
+import argparse
+import getpass
+import json
+import os
+import re
+import sys
+from collections.abc import Callable
+from contextlib import nullcontext
+from dataclasses import asdict, replace
+from typing import TypeVar
+
+from .. import values
+from ..classad import one_line
+from ..ledger import Hold, Ledger, Override
+from ..ledger_store import LedgerStore
+from ..options import ConfigError
+from ..report import add_json_flag
+from ..settings import Settings
+
+MAX_REASON = 500
+# Asking again within this time is a repeat; asking later renews the expiry.
+REPEAT_WINDOW = 60
+
+Entry = TypeVar("Entry", Hold, Override)
+
+
+def add_common_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--dry-run", action="store_true", help="show the outcome; change nothing")
+    add_json_flag(parser)
+
+
+def add_reason_flags(parser: argparse.ArgumentParser, *, must_expire: bool) -> None:
+    parser.add_argument("--reason", required=True, type=_reason, help="why; shown in the ad")
+    parser.add_argument(
+        "--for",
+        dest="duration",
+        metavar="TIME",
+        required=must_expire,
+        type=_duration,
+        help="when it ends by itself, such as 2h",
+    )
+    parser.add_argument("--by", metavar="WHO", type=_reason, help="who asks (default: your login)")
+    add_common_flags(parser)
+
+
+def source_name(text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9_][A-Za-z0-9_.@:/-]{0,63}", text):
+        raise argparse.ArgumentTypeError("use 1 to 64 letters, digits and _ . @ : / -")
+    return text.lower()
+
+
+def _reason(text: str) -> str:
+    if not one_line(text).strip():
+        raise argparse.ArgumentTypeError("it is empty")
+    # Cut, not refused: a vendor's long message must not cost the hold.
+    return one_line(text, MAX_REASON).strip()
+
+
+def _duration(text: str) -> float:
+    try:
+        return values.period(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+
+
+def requester(args: argparse.Namespace) -> str:
+    return one_line(args.by or os.environ.get("SUDO_USER") or getpass.getuser(), 100)
+
+
+def repeats(earlier: Entry, new: Entry) -> bool:
+    if replace(new, by=earlier.by, since=earlier.since, until=earlier.until) != earlier:
+        return False
+    if earlier.until is None or new.until is None:
+        return earlier.until == new.until
+    duration = new.until - new.since
+    same_duration = abs(earlier.until - earlier.since - duration) < 0.001
+    return same_duration and new.since - earlier.since < min(REPEAT_WINDOW, duration / 10)
+
+
+def apply(settings: Settings, args: argparse.Namespace, change: Callable[[Ledger], None]) -> int:
+    store = LedgerStore(settings)
+    try:
+        with nullcontext(store.read()) if args.dry_run else store.editing() as ledger:
+            before = ledger.dumps()
+            change(ledger)
+            changed = ledger.dumps() != before
+    except PermissionError:
+        raise ConfigError("permission denied: only root may change holds and overrides") from None
+    _print_outcome(ledger, changed=changed, as_json=args.json)
+    for problem in () if args.dry_run else store.save():
+        print(f"condor-health: {problem}; the change is in force until a reboot", file=sys.stderr)
+    return 0
+
+
+def _print_outcome(ledger: Ledger, *, changed: bool, as_json: bool) -> None:
+    if as_json:
+        stored = asdict(ledger)
+        outcome = {"changed": changed, "holds": stored["holds"], "overrides": stored["overrides"]}
+        print(json.dumps(outcome, indent=2), flush=True)
+        return
+    lines = [f"hold from {hold.source} ({hold.action}): {hold.describe()}" for hold in ledger.holds]
+    lines = lines or ["no holds"]
+    lines += [f"override: {override.describe()}" for override in ledger.overrides]
+    print("\n".join(lines if changed else ["nothing changed", *lines]), flush=True)

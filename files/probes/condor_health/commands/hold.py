@@ -1,0 +1,43 @@
+"""Close this node until `release`, whatever the checks say."""
+
+from __future__ import annotations
+
+import argparse
+import time
+
+from ..config import load_settings
+from ..ledger import ADMIN, HOLD_ACTIONS, OWN_SOURCES, Hold, Ledger
+from ..options import ConfigError
+from . import _ledger_edit as edit
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    edit.add_reason_flags(parser, must_expire=False)
+    parser.add_argument(
+        "--action",
+        type=str.lower,
+        choices=HOLD_ACTIONS,
+        default="close",
+        help="also send running jobs back to the queue, or stop HTCondor once they finish",
+    )
+    parser.add_argument(
+        "--source",
+        type=edit.source_name,
+        default=ADMIN,
+        help=f"each source has one hold, and releases only that (default: {ADMIN})",
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.source in OWN_SOURCES:
+        raise ConfigError(f"the source {args.source!r} is the probe's own: choose another")
+    now = time.time()
+    until = now + args.duration if args.duration else None
+    hold = Hold(args.source, args.reason, edit.requester(args), now, until, args.action)
+
+    def change(ledger: Ledger) -> None:
+        earlier = ledger.hold_from(hold.source)
+        if not (earlier and edit.repeats(earlier, hold)):
+            ledger.add_hold(hold)
+
+    return edit.apply(load_settings(args.config), args, change)

@@ -1,0 +1,33 @@
+"""End the admin's hold, and any latch or shutdown that the probe set itself."""
+
+from __future__ import annotations
+
+import argparse
+
+from ..config import load_settings
+from ..ledger import ADMIN, OWN_SOURCES, Ledger
+from . import _ledger_edit as edit
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    which = parser.add_mutually_exclusive_group()
+    which.add_argument("--source", type=edit.source_name, help="end this source's hold instead")
+    which.add_argument("--all", action="store_true", help="end every source's hold")
+    parser.add_argument("--override", action="store_true", help="end the overrides instead")
+    edit.add_common_flags(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    plain = () if args.override else (ADMIN, *OWN_SOURCES)
+    sources = (args.source,) if args.source else plain
+
+    def change(ledger: Ledger) -> None:
+        released = [hold for hold in ledger.holds if args.all or hold.source in sources]
+        ledger.holds = [hold for hold in ledger.holds if hold not in released]
+        if any(hold.check for hold in released):
+            # Someone has looked, so the next fault is a first one again.
+            ledger.faults = {}
+        if args.override:
+            ledger.overrides = []
+
+    return edit.apply(load_settings(args.config), args, change)

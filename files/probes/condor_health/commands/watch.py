@@ -1,0 +1,53 @@
+"""Run the checks for ever and feed the verdict to the startd: this is the service."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import signal
+from contextlib import ExitStack
+from pathlib import Path
+
+from ..config import load_config
+from ..files import locked, make_folder
+from ..options import ConfigError
+from ..service import journal, system
+from ..service.supervisor import Supervisor
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--feed",
+        metavar="PATH",
+        help="the FIFO that the startd reads; - prints the ads instead, and takes no action",
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    config = load_config(args.config)
+    folder = config.settings.live_folder
+    fifo = None if args.feed == "-" else Path(args.feed or folder / "feed")
+    journal.never_block()
+    with ExitStack() as stack:
+        keeps_state = _claim(folder, stack, required=fifo is not None)
+        supervisor = Supervisor(config, fifo, keeps_state=keeps_state)
+        signal.signal(signal.SIGTERM, lambda *_: supervisor.stop())
+        if fifo and os.geteuid() == 0 and not system.lock_memory():
+            journal.notice("cannot lock the probe in memory, so it will not outlive the root disk")
+        supervisor.run()
+    return 0
+
+
+def _claim(folder: Path, stack: ExitStack, *, required: bool) -> bool:
+    """A probe that only prints may run beside the service, or with nowhere to write."""
+    try:
+        make_folder(folder)
+        stack.enter_context(locked(folder / "watch.lock", wait=False))
+    except OSError as error:
+        taken = isinstance(error, BlockingIOError)
+        problem = f"{folder}: {'another probe is using it' if taken else error.strerror}"
+        if required:
+            raise ConfigError(problem) from None
+        journal.notice(f"{problem}; `status` will not see this probe")
+        return False
+    return True

@@ -1,0 +1,83 @@
+"""Keeps the ledger in memory-backed /run, where it takes effect, and on disk for the next boot."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from .files import locked, make_folder, replace_file
+from .ledger import DAMAGED, PROBE, Hold, Ledger
+from .settings import Settings
+
+FILE_NAME = "holds.json"
+
+
+class LedgerStore:
+    def __init__(self, settings: Settings) -> None:
+        self.live = settings.live_folder / FILE_NAME
+        folders = filter(None, (settings.state_dir, settings.spare_state_dir))
+        self._durable = [Path(folder, FILE_NAME) for folder in folders]
+
+    def read(self) -> Ledger:
+        """Touches no disk once the live copy exists."""
+        ledger = _newest([self.live]) or _newest(self._durable) or Ledger()
+        ledger.expire(time.time())
+        return ledger
+
+    @contextmanager
+    def editing(self) -> Iterator[Ledger]:
+        """Changes the live copy; `save` then makes that durable."""
+        make_folder(self.live.parent)
+        with locked(self.live.with_name("holds.lock")):
+            ledger = self.read()
+            before = ledger.dumps()
+            yield ledger
+            changed = ledger.dumps() != before
+            ledger.serial += changed
+            if changed or not self.live.exists():
+                replace_file(self.live, ledger.dumps())
+
+    def save(self) -> list[str]:
+        """Copies the live ledger to disk, and returns what went wrong. May hang on a sick disk."""
+        return [problem for number in self.copies for problem in self.save_copy(number)]
+
+    @property
+    def copies(self) -> range:
+        return range(len(self._durable))
+
+    def save_copy(self, number: int) -> list[str]:
+        path = self._durable[number]
+        try:
+            with locked(self.live.with_name(f"save-{number}.lock")):
+                ledger = self.read()
+                if ledger.serial and ledger != _newest([path]):
+                    make_folder(path.parent)
+                    _keep_if_damaged(path)
+                    replace_file(path, ledger.dumps(), durable=True)
+        except OSError as error:
+            return [f"cannot write {path}: {error.strerror}"]
+        return []
+
+
+def _newest(paths: list[Path]) -> Ledger | None:
+    """With no readable copy but a damaged one, the node is held: it may have hidden a hold."""
+    readable, damaged = [], None
+    for path in paths:
+        try:
+            readable.append(Ledger.loads(path.read_text(encoding="utf-8-sig")))
+        except (FileNotFoundError, NotADirectoryError):
+            continue
+        except (OSError, ValueError) as error:
+            reason = f"cannot read the holds in {path} ({error}): look, then condor-health release"
+            damaged = Ledger(holds=[Hold(DAMAGED, reason, PROBE, int(time.time()))])
+    return max(readable, key=lambda ledger: ledger.serial, default=damaged)
+
+
+def _keep_if_damaged(path: Path) -> None:
+    with suppress(FileNotFoundError):
+        try:
+            Ledger.loads(path.read_text(encoding="utf-8-sig"))
+        except ValueError:
+            path.replace(path.with_suffix(".damaged"))

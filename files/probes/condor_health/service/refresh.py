@@ -1,0 +1,50 @@
+"""Makes the startd tell the collector now: cron output alone waits for UPDATE_INTERVAL."""
+
+from __future__ import annotations
+
+import math
+import time
+from pathlib import Path
+
+from ..files import replace_file
+from .errands import Errands, call
+
+# The startd must have read the new ad before it is asked to pass it on.
+SETTLE = 0.15
+MIN_PAUSE = 1.0
+MAX_PAUSE = 60.0
+ERRAND = "refresh the collector"
+
+
+class CollectorRefresh:
+    def __init__(self, live_folder: Path, errands: Errands) -> None:
+        self.due = math.inf
+        self._errands = errands
+        self._not_before = 0.0
+        self._failures = 0
+        # The tool wants an attribute to set; this one changes nothing.
+        self._file = live_folder / "refresh.ad"
+        replace_file(self._file, "NodeHealthRefresh = undefined\n")
+
+    def request(self, now: float) -> None:
+        self.due = max(now + SETTLE, self._not_before) if self.due > now + MIN_PAUSE else self.due
+
+    def update(self, now: float, *, startd_is_up: bool) -> None:
+        if now < self.due:
+            return
+        if not startd_is_up:
+            # Its return brings a new request.
+            self.due, self._failures = math.inf, 0
+            return
+        argv = ["condor_update_machine_ad", str(self._file)]
+        # One failure is usual while the startd starts, and after that one report is enough.
+        quiet = self._failures != 3
+        self.due, self._not_before = math.inf, now + MIN_PAUSE
+        if not self._errands.start(ERRAND, lambda: call(argv, quiet=quiet), self._finished):
+            self.due = now + SETTLE
+
+    def _finished(self, status: int) -> None:
+        self._failures = self._failures + 1 if status else 0
+        if status:
+            pause = min(MAX_PAUSE, MIN_PAUSE * 2 ** min(self._failures - 1, 10))
+            self.due = min(self.due, time.monotonic() + pause)

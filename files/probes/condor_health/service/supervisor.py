@@ -1,0 +1,166 @@
+"""The service's loop: hear results, decide, publish, act. It never waits on a disk or a tool."""
+
+from __future__ import annotations
+
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from ..config import Config
+from ..forking import find_account
+from ..ledger_store import LedgerStore
+from ..report import Report
+from ..runner import Finished, Runner
+from ..verdict import Verdict, decide
+from . import resume, system
+from .actions import Actions
+from .ad import ActionState, build_ad
+from .changes import log_changes
+from .errands import Errands
+from .feed import Fifo, Printer
+from .latch import Latch
+from .live_ledger import LiveLedger
+from .publisher import Publisher
+from .refresh import CollectorRefresh
+from .snapshot import Snapshot
+
+TICK = 0.5
+BEAT_INTERVAL = 2.0
+# How long the first ad waits for fresh results.
+FIRST_RESULTS = 1.0
+
+
+class Supervisor:
+    def __init__(self, config: Config, fifo: Path | None, *, keeps_state: bool) -> None:
+        """With no FIFO it prints its ads and takes no action."""
+        self._settings = settings = config.settings
+        self._checks = checks = config.checks_for_this_host()
+        folder = settings.live_folder
+        self._stopping = False
+        self._notifier = system.Notifier()
+        self._errands = Errands()
+        self._debouncers = resume.restore(folder, checks)
+        self._memories = {name: check.memory for name, check in checks.items()}
+        self._runner = Runner(checks, settings.user)
+        self._ledger = LiveLedger(LedgerStore(settings), self._errands, writable=keeps_state)
+        self._snapshot = Snapshot(folder, checks, self._debouncers) if keeps_state else None
+        self._actions = Actions(settings, checks, self._errands, self._ledger) if fifo else None
+        self._publisher = Publisher(
+            Fifo(fifo, find_account(settings.user)) if fifo else Printer(),
+            CollectorRefresh(folder, self._errands) if fifo else None,
+        )
+        self._verdict = self._decide()
+        self._latch = Latch(settings, self._ledger, self._verdict)
+        self._logged: Verdict | None = None
+        self._action = ActionState()
+        self._quiet_since = time.time()
+        self._verdict_is_stale = self._snapshot_is_stale = True
+        self._progress = (False, False)
+        self._next_tick = self._next_beat = 0.0
+
+    def stop(self) -> None:
+        self._stopping = True
+
+    def run(self) -> None:
+        try:
+            self._latch.note_boot(system.boot_id())
+            deadline = time.monotonic() + FIRST_RESULTS
+            while not self._all_heard() and time.monotonic() < deadline:
+                self._hear(self._runner.results(until=deadline))
+            self._step()
+            self._notifier.send("READY=1")
+            while not self._stopping:
+                self._hear(self._runner.results(until=min(self._next_tick, self._publisher.due)))
+                self._step()
+        finally:
+            self._runner.close()
+            if self._snapshot:
+                self._snapshot.close()
+        if self._ledger.ledger.boot:
+            self._latch.note_boot(None)
+            with suppress(OSError):
+                self._ledger.save_now()
+
+    def _hear(self, finished: list[Finished]) -> None:
+        now, wall_time = time.monotonic(), time.time()
+        for name, result in finished:
+            debouncer = self._debouncers[name]
+            self._verdict_is_stale |= debouncer.hear(result, now, wall_time)
+            if debouncer.turns_at:
+                self._runner.run_by(name, debouncer.turns_at)
+            if result.recheck:
+                self._runner.hurry(but=name)
+            if self._checks[name].memory is not self._memories[name]:
+                self._memories[name] = self._checks[name].memory
+                self._snapshot_is_stale = True
+
+    def _step(self) -> None:
+        now = time.monotonic()
+        if not (self._verdict_is_stale or now >= min(self._next_tick, self._publisher.due)):
+            return
+        self._next_tick = (now // TICK + 1) * TICK
+        beat = now >= self._next_beat
+        self._errands.reap()
+        news = self._reconsider(now)
+        self._publisher.update(now, beat=beat)
+        if beat:
+            self._next_beat = (now // BEAT_INTERVAL + 1) * BEAT_INTERVAL
+            self._notifier.send("WATCHDOG=1")
+        self._keep_snapshot(news=news, beat=beat)
+
+    def _reconsider(self, now: float) -> bool:
+        """Returns whether the ad has news."""
+        changed = self._ledger.update(now) or self._verdict_is_stale
+        if changed:
+            self._verdict, self._verdict_is_stale = self._decide(), False
+            log_changes(self._logged, self._verdict)
+            self._latch.update(self._verdict)
+            if self._logged and self._logged.problems and not self._verdict.problems:
+                self._quiet_since = time.time()
+            self._logged = self._verdict
+        earlier = self._action
+        if self._actions:
+            self._action = self._actions.update(
+                self._verdict, self._debouncers, now, startd_is_up=self._publisher.startd_is_up
+            )
+        if not changed and self._action == earlier:
+            return False
+        self._snapshot_is_stale = True
+        ad = build_ad(self._verdict, self._action, self._settings.mode, self._quiet_since)
+        return self._publisher.set_ad(ad)
+
+    def _decide(self) -> Verdict:
+        results = {name: (each.settled, each.since) for name, each in self._debouncers.items()}
+        enforce = self._settings.mode == "enforce"
+        return decide(self._checks, results, self._ledger.ledger, enforce=enforce)
+
+    def _all_heard(self) -> bool:
+        return all(debouncer.heard for debouncer in self._debouncers.values())
+
+    def _is_ready(self) -> bool:
+        return all(
+            self._debouncers[name].heard
+            for name, check in self._checks.items()
+            if check.on_fail != "warn" or check.on_unknown == "close"
+        )
+
+    def _keep_snapshot(self, *, news: bool, beat: bool) -> None:
+        if not self._snapshot:
+            return
+        progress = (self._progress[0] or self._is_ready(), self._publisher.startd_is_up)
+        due = beat and (self._snapshot_is_stale or not self._snapshot.touch())
+        if news or due or progress != self._progress:
+            self._progress, self._snapshot_is_stale = progress, False
+            self._snapshot.write(self._report())
+
+    def _report(self) -> Report:
+        report = self._verdict.report()
+        ready, feeding = self._progress
+        if self._settings.mode == "observe":
+            report["notes"].append("observe mode: no check closes this node")
+        if self._action.note:
+            report["notes"].append(f"action: {self._action.note}")
+        if self._actions and not feeding:
+            report["notes"].append("the startd is not reading the probe's feed")
+        mode, action = self._settings.mode, self._action.name
+        return {**report, "mode": mode, "action": action, "ready": ready, "feeding": feeding}
