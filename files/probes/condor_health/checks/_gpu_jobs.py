@@ -12,6 +12,8 @@ GPU_JOBS = "(TARGET.RequestGPUs > 0) =?= true"
 # The bad GPUs that the running startd has taken offline; see service/gpus.py.
 SETTLED_ATTRIBUTE = "NodeHealthOfflineGpus"
 PCI_ADDRESS = r"[0-9A-Fa-f]{4,8}:[0-9A-Fa-f]{2}:[0-9A-Fa-f]{2}"
+# HTCondor names a GPU by the first eight digits, unless told otherwise.
+GPU_UUID = r"GPU-[0-9a-f]{8}[0-9a-f-]{0,28}"
 
 
 def pci_address(text: str) -> str | None:
@@ -24,9 +26,8 @@ def pci_address(text: str) -> str | None:
 
 
 def gpu_name(address: str, uuid: str | None) -> str:
-    """Both names by which a startd may know a GPU, as in 0000:3b:00/GPU-c4a646d7."""
-    short = re.match(r"GPU-[0-9a-f]{8}", uuid or "")
-    return f"{address}/{short[0]}" if short else address
+    """Both names by which a startd may know a GPU, as ADDRESS/UUID."""
+    return f"{address}/{uuid}" if re.fullmatch(GPU_UUID, uuid or "") else address
 
 
 def gpu_fault(code: str, message: str, gpu: str | None = None) -> Result:

@@ -43,13 +43,14 @@ _DEVICE = r"(?P<part>[\w!/.-]+)"
 _BLOCK = rf"(\w+: )?[\w/ ]{{1,32}} error, dev {_DEVICE}, sector \d+"
 _NVME = r"nvme (?P<part>nvme\d+|[0-9a-f:.]+): "
 _EXT = r"EXT[234]-fs"
+_BTRFS = rf"BTRFS:? \w+ \(device {_DEVICE}[^)]*\)"
 _HARDWARE = r"(mce: |\{\d+\})?(\[Hardware Error\]: +)"
 
 # The first rule that matches decides.
 _RULES: tuple[tuple[str, Status, str], ...] = (
     # A device may refuse these requests, and no data is lost.
     ("disk_error", "warn", rf"{_BLOCK} op \w+:\((DISCARD|WRITE_ZEROES|WRITE_SAME|SECURE_ERASE)"),
-    ("disk_error", "warn", rf"(\w+: )?(operation not supported|recoverable \w+) error, dev {_DEVICE}"),
+    ("disk_error", "warn", rf"(\w+: )?(operation not supp|recoverable)[\w ]+, dev {_DEVICE}"),
     ("disk_error", "fail", _BLOCK),
     ("disk_error", "fail", rf"Buffer I/O error on dev(ice)? {_DEVICE},"),
     ("disk_error", "fail", rf"sd [\d:]+ \[{_DEVICE}\].*(Medium Error|Unrecovered read error)"),
@@ -69,8 +70,7 @@ _RULES: tuple[tuple[str, Status, str], ...] = (
     ("filesystem_error", "fail", rf"XFS \({_DEVICE}\): .*([Cc]orruption|I/O [Ee]rror|CRC error)"),
     ("filesystem_error", "fail", rf"XFS \({_DEVICE}\): (Internal error|Filesystem has been shut)"),
     ("filesystem_error", "ok", rf"XFS \({_DEVICE}\): Ending (clean mount|recovery)"),
-    ("filesystem_error", "fail", rf"BTRFS(:? error| critical) \(device {_DEVICE}[^)]*\)(: corrupt| in )"),
-    ("filesystem_error", "fail", rf"BTRFS \w+ \(device {_DEVICE}[^)]*\): forced readonly"),
+    ("filesystem_error", "fail", rf"{_BTRFS}(: corrupt| in |: forced readonly)"),
     ("filesystem_error", "warn", rf"BTRFS (error|critical) \(device {_DEVICE}"),
     ("memory_error", "fail", r"EDAC (?P<part>MC\d+): (\d+ )?UE\b"),
     ("memory_error", "warn", r"EDAC (?P<part>MC\d+): (\d+ )?CE\b"),
@@ -79,9 +79,9 @@ _RULES: tuple[tuple[str, Status, str], ...] = (
     ("machine_check", "fail", rf"{_HARDWARE}(event severity: fatal|Uncorrected|System Fatal)"),
     ("machine_check", "fail", rf"{_HARDWARE}Machine check: "),
     # Bit 61 of the status word means uncorrected, whatever the words before it say.
-    ("machine_check", "fail", rf"{_HARDWARE}?CPU \d+: Machine Check.* Bank \d+: [2367abef]\w{{15}}"),
+    ("machine_check", "fail", rf"{_HARDWARE}?CPU \d+: Machine Check.*: [2367abef]\w{{15}}$"),
     ("machine_check", "warn", rf"{_HARDWARE}?(CPU \d+: Machine Check|Machine check events logged)"),
-    ("machine_check", "warn", rf"{_HARDWARE}(event severity: recoverable|(Corrected|Deferred) err)"),
+    ("machine_check", "warn", rf"{_HARDWARE}(event severity: recoverable|Corrected|Deferred)"),
     ("pcie_error", "warn", r"\S+ (?P<part>\S+): (AER: )?PCIe Bus Error: severity=Uncorrect"),
     ("gpu_error", "ok", r"NVRM: loading NVIDIA"),
     ("gpu_error", "warn", r"nvidia-nvswitch\d+: SXid \(\S+\): \d+, Fatal"),

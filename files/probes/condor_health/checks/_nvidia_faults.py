@@ -39,7 +39,7 @@ _FIELDS: tuple[tuple[Status, str, str, str], ...] = (
     ("fail", "needs_reset", r"\ngpu_reset_status/\w+=Yes", f"needs a reset: {_RESET}"),
     ("fail", "needs_reset", r"\ngpu_recovery_action=(GPU |Node )?(Reset|Reboot|Drain|Recover)",
      f"asks for a recovery action: {_RESET}"),
-    ("fail", "lost", r"\n(performance_state|product_name|temperature/gpu_(current_)?temp)=Unknown E",
+    ("fail", "lost", r"\n(performance_state|product_name|temperature/gpu_(current_)?temp)=Unknown",
      LOST),
     ("fail", "slowdown", r"hw_power_brake_slowdown=Active",
      "is slowed by the power brake: check the power supplies and its cables"),

@@ -56,19 +56,15 @@ class Cvmfs(ToolCheck):
         return fail("hung", message, nature="pressure")
 
     def judge(self, output: str) -> Result:
-        # An error from the mount may come between a repository's name and its verdict.
-        probes = [
-            (text.split()[0].rstrip("."), re.search(r"(?m)(?:\.\.\. *|^)(OK|Failed)\b", text))
-            for text in output.split("Probing ")[1:]
-            if text.startswith("/")
-        ]
-        failed = [path for path, verdict in probes if verdict and verdict[1] == "Failed"]
+        probes = re.findall(r"Probing (/[\w./-]{1,200}?)\.\.\.[ \t]*(OK|Failed|)", output)
+        failed = [path for path, verdict in probes if verdict == "Failed"]
         if failed:
             advice = "see cvmfs_config chksetup, and check the proxy"
             return fail("unavailable", f"no answer from {', '.join(failed)}: {advice}")
         if not probes:
             start = one_line(output.strip(), 200) or "nothing"
             return unknown("unreadable", f"expected cvmfs_config probe, and got {start}")
-        if len(probes) < len(self.repositories) or not all(verdict for _, verdict in probes):
+        answers = [verdict for _, verdict in probes if verdict]
+        if len(answers) < max(len(self.repositories), output.count("Prob")):
             return unknown("unreadable", "the output of cvmfs_config probe is cut off")
         return ok(f"repositories that answer: {len(probes)}")

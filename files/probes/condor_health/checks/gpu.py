@@ -122,7 +122,8 @@ class Gpu(ToolCheck):
         results = []
         for status, code, text, gpu in problems:
             name = names.get(gpu, gpu)
-            message = f"GPU {name} {text}" if gpu else text
+            short = re.sub(r"/(GPU-\w+).*", r" (\1)", name)
+            message = f"GPU {short} {text}" if gpu else text
             if status == "fail":
                 results.append(gpu_fault(code, message, name if _is_address(gpu) else None))
             else:

@@ -15,7 +15,7 @@ from ..classad import one_line
 from ..options import Option
 from ..result import SEVERITY, Finding, Result, Status, fail, not_present, unknown, warn
 from ._container import in_container
-from ._gpu_jobs import gpu_fault, gpu_name, pci_address, worst_with_gpus
+from ._gpu_jobs import GPU_UUID, gpu_fault, gpu_name, pci_address, worst_with_gpus
 from ._kernel_events import ADVICE, Event, about_a_process, classify
 from ._kernel_text import parse_record, saved_messages
 from ._local_disks import is_local_disk, named_like_a_local_disk
@@ -187,7 +187,7 @@ def _with_uuid(event: Event) -> Event:
     for folder in NVIDIA_GPUS.glob("*"):
         if pci_address(folder.name) == event.part:
             with suppress(OSError):
-                uuid = re.search(r"GPU-[0-9a-f-]+", (folder / "information").read_text())
+                uuid = re.search(GPU_UUID, (folder / "information").read_text())
                 return event._replace(part=gpu_name(event.part, uuid[0] if uuid else None))
     return event
 

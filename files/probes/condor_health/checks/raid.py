@@ -60,7 +60,7 @@ class Raid(Check):
 
 
 def _judge_array(name: str, text: str) -> Result:
-    state = text.split()[0]
+    state = text.split(maxsplit=1)[0]
     failed = ", ".join(re.findall(r"(?<!\S)([^\s\[]+)\[\d+\](?:\([A-Z]\))*?\(F\)", text))
     counts = re.search(r"\[(\d{1,5})/(\d{1,5})\]", text)
     advice = f"see mdadm --detail /dev/{name}"

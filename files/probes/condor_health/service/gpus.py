@@ -1,0 +1,153 @@
+"""Has the startd take bad GPUs offline: nothing in an ad keeps one out of new dynamic slots.
+
+config.d includes the file that is written here. Its values apply to one startd, by its PID: a GPU
+that is offline when a startd starts cannot come back without a restart, and a static slot that
+needs it stops the startd from starting at all.
+"""
+
+from __future__ import annotations
+
+import json
+import math
+import os
+import re
+import signal
+import time
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ..checks._gpu_jobs import GPU_UUID, SETTLED_ATTRIBUTE, pci_address
+from ..files import replace_file
+from ..programs import run_program
+from ..settings import Settings
+from . import journal
+from .errands import TOOL_TIMEOUT, Errands
+
+ERRAND = "take GPUs offline"
+# While a GPU is out, a new startd is noticed within this time. Until then GPU jobs are refused.
+LOOK_AGAIN = 20.0
+_IN_EFFECT, _RECONFIGURED, _FAILED = 0, 1, 2
+
+_CONFIG = """\
+# Written by condor-health. Only the startd with this PID takes these GPUs offline.
+NODE_HEALTH_GPU_IDS_{pid} = {ids}
+NODE_HEALTH_GPU_NAMES_{pid} = {names}
+OFFLINE_MACHINE_RESOURCE_GPUs = $(OFFLINE_MACHINE_RESOURCE_GPUs) $(NODE_HEALTH_GPU_IDS_$(PID))
+{attribute} = "$(NODE_HEALTH_GPU_NAMES_$(PID))"
+STARTD_ATTRS = $(STARTD_ATTRS) {attribute}
+"""
+
+
+class OfflineGpus:
+    def __init__(self, settings: Settings, errands: Errands) -> None:
+        self._file = settings.live_folder / "gpus.conf"
+        self._errands = errands
+        self._wanted: frozenset[str] = frozenset()
+        # An earlier probe may have left GPUs offline.
+        self._due = 0.0 if self._file.exists() else math.inf
+        self._attempts = 0
+
+    def update(self, gpus: frozenset[str], now: float) -> None:
+        if self._errands.busy(ERRAND):
+            return
+        if gpus != self._wanted:
+            self._wanted, self._due, self._attempts = gpus, now, 0
+        if now >= self._due:
+            # One failure is usual while the startd starts, and after that one report is enough.
+            quiet = self._attempts != 3
+            self._errands.start(ERRAND, lambda: _apply(gpus, self._file, quiet), self._finished)
+
+    def _finished(self, status: int) -> None:
+        if status == _IN_EFFECT:
+            self._attempts, pause = 0, LOOK_AGAIN if self._wanted else math.inf
+        else:
+            self._attempts += 1
+            pause = min(LOOK_AGAIN, 2.0 ** min(self._attempts, 10))
+        self._due = time.monotonic() + pause
+
+
+class Device(NamedTuple):
+    """A GPU as the startd knows it."""
+
+    id: str
+    address: str | None
+    uuid: str | None
+
+
+def devices_in(slots: Iterable[Mapping[str, Any]]) -> list[Device]:
+    ids, properties = set(), {}
+    for slot in slots:
+        ids.update(re.findall(r"[\w./:-]+", str(slot.get("AssignedGPUs") or "")))
+        for record in slot.values():
+            if isinstance(record, dict) and "Id" in record:
+                properties[record["Id"]] = record
+    devices = []
+    for name in sorted(ids):
+        record = properties.get(name, {})
+        address = pci_address(str(record.get("DevicePciBusId")))
+        # A MIG instance has a UUID of its own, which says nothing of the GPU that it is part of.
+        named_by_uuid = re.fullmatch(GPU_UUID, name) and "MIG" not in str(record)
+        devices.append(Device(name, address, name if named_by_uuid else None))
+    return devices
+
+
+def plan(gpus: Iterable[str], devices: list[Device]) -> tuple[list[str], list[str]]:
+    """The startd's ids to take offline, and the bad GPUs that it then cannot give to a job."""
+    ids, settled = set(), []
+    for gpu in sorted(gpus):
+        address, _, uuid = gpu.partition("/")
+        same = {
+            device.id
+            for device in devices
+            if (device.address == address if device.address else _same_uuid(device, uuid))
+        }
+        ids |= same
+        if same or all(device.address or (device.uuid and uuid) for device in devices):
+            settled.append(gpu)
+    return sorted(ids), settled
+
+
+def _same_uuid(device: Device, uuid: str) -> bool:
+    return device.uuid is not None and uuid.startswith(device.uuid)
+
+
+def _apply(gpus: frozenset[str], file: Path, quiet: bool) -> int:
+    """Runs in an errand."""
+    try:
+        return _reconcile(gpus, file)
+    except (OSError, ValueError) as error:
+        if not quiet:
+            journal.warning(f"cannot change which GPUs the startd has offline: {error}")
+        return _FAILED
+
+
+def _reconcile(gpus: frozenset[str], file: Path) -> int:
+    address_file = Path(_ask("condor_config_val", "STARTD_ADDRESS_FILE"))
+    address = address_file.read_text().partition("\n")[0]
+    slots = json.loads(_ask("condor_status", "-direct", address, "-json"))
+    pid = int(_ask("condor_config_val", "-address", address, "PID"))
+    ids, settled = plan(gpus, devices_in(slots))
+    names = ",".join(settled)
+    config = _CONFIG.format(pid=pid, ids=" ".join(ids), names=names, attribute=SETTLED_ATTRIBUTE)
+    if all((slot.get(SETTLED_ATTRIBUTE) or "") == names for slot in slots):
+        if not gpus:
+            file.unlink(missing_ok=True)
+        return _IN_EFFECT
+    replace_file(file, config)
+    # This also proves that the config can be read: a reconfig with a bad line ends the startd.
+    if str(file) not in _ask("condor_config_val", "-config"):
+        raise ValueError(f"HTCondor's config does not include {file}: run the playbook")
+    if Path(f"/proc/{pid}/comm").read_text().strip() != "condor_startd":
+        raise ValueError(f"process {pid} is not the startd")
+    # Unlike condor_reconfig, this needs no authorisation from the pool.
+    os.kill(pid, signal.SIGHUP)
+    journal.notice(f"told the startd to have these GPUs offline: {', '.join(ids) or 'none'}")
+    return _RECONFIGURED
+
+
+def _ask(*argv: str) -> str:
+    completed = run_program(argv, TOOL_TIMEOUT, max_output=64 << 20)
+    if completed.status:
+        raise ValueError(f"{argv[0]} failed: {completed.stderr.strip() or 'no answer'}")
+    return completed.stdout.strip()
