@@ -1,0 +1,1 @@
+"""Reads the schedds' job history, and compares the nodes by it."""
