@@ -85,6 +85,15 @@ class Pool:
         """Short jobs that keep every free slot busy until they are removed."""
         return self.submit(f"sleep {seconds}", 100_000, **{"max_idle": 10, **options})
 
+    def wait_negotiations(self, count):
+        """Waits until idle jobs have had this many whole chances to be matched."""
+
+        def cycles():
+            return self.manager.condor_log("NegotiatorLog").count("Finished Negotiation Cycle")
+
+        goal = cycles() + count + 1
+        wait_until(lambda: cycles() >= goal, f"{count} negotiation cycles", interval=1)
+
     def remove_jobs(self):
         self.manager.run(["condor_rm", "-all"], check=False)
         wait_until(lambda: not self.queue(), "the queue to empty")
@@ -129,7 +138,12 @@ class Pool:
     def _finish_boot(self):
         self.inventory.mkdir()
         (self.inventory / "hosts.json").write_text(json.dumps(inventory(self.manager, self.nodes)))
-        wait_until(lambda: self.collector_ads("-schedd"), "the schedd to start", timeout=300)
+        wait_until(self._schedd_is_up, "the schedd to start", timeout=300)
         for node in self.nodes:
             wait_until(lambda node=node: self.collector_ad(node), f"{node} to join", timeout=300)
             node.equip()
+
+    def _schedd_is_up(self):
+        if len(provision.running(self.name)) <= len(self.nodes):
+            raise RuntimeError(f"a container stopped at boot:\n{provision.logs(self.name)}")
+        return self.collector_ads("-schedd")

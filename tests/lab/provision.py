@@ -76,6 +76,11 @@ def running(name):
     return _ids(name, "--filter=status=running")
 
 
+def logs(name):
+    done = podman("logs", "--names", *_ids(name))
+    return done.stdout + done.stderr
+
+
 def remove(name):
     if ids := _ids(name):
         # Killing ends even a process stuck on FUSE, since its server dies too.
