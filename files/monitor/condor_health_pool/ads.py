@@ -2,25 +2,17 @@
 
 from __future__ import annotations
 
-import importlib
 import math
 from collections.abc import Iterable
 from typing import Any
 
-from .errors import PoolError
+from .extras import require
 
 Ad = dict[str, Any]
 
 
 def bindings(module: str = "htcondor2") -> Any:
-    """Imported on first use, so that --help works without HTCondor."""
-    try:
-        return importlib.import_module(module)
-    except ImportError as error:
-        raise PoolError(
-            f"HTCondor's Python bindings are missing ({error}): install python3-condor, "
-            "or htcondor from PyPI, 23.9 or newer"
-        ) from None
+    return require(module)
 
 
 def plain(classad: Any, attributes: Iterable[str]) -> Ad:

@@ -13,7 +13,7 @@ from collections.abc import Callable, Generator, Iterable, Mapping
 from multiprocessing.connection import Connection, wait
 from typing import Any, Generic, TypeVar
 
-from .errors import NoAnswer, PoolError
+from .errors import NoAnswer, PoolError, TimedOut
 
 T = TypeVar("T")
 _AT_ONCE = 8
@@ -33,9 +33,9 @@ class Child(Generic[T]):
         sender.close()
 
     def receive(self) -> T:
-        """The next item. Raises StopIteration after the last, and NoAnswer past the deadline."""
+        """The next item. Raises StopIteration after the last, and TimedOut past the deadline."""
         if not self.pipe.poll(max(0.0, self.deadline - time.monotonic())):
-            raise NoAnswer(f"{self.what} did not answer within {self.timeout:g} s")
+            raise TimedOut(f"{self.what} did not answer within {self.timeout:g} s")
         try:
             item: T | Exception = self.pipe.recv()
         except (EOFError, OSError):

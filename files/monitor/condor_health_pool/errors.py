@@ -7,3 +7,7 @@ class PoolError(Exception):
 
 class NoAnswer(PoolError):
     """A daemon is down or silent, or refused the query."""
+
+
+class TimedOut(NoAnswer):
+    """A daemon is silent: frozen, cut off, or just busy."""

@@ -5,11 +5,16 @@ from __future__ import annotations
 import argparse
 import csv
 import json
+import os
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
+from pathlib import Path
 from typing import Any
+
+from .errors import PoolError
 
 JSON_VERSION = 1
 Row = Mapping[str, Any]
@@ -50,6 +55,29 @@ def note(message: str) -> None:
     print(printable(message), file=sys.stderr)
 
 
+def note_gaps(errors: Mapping[str, str]) -> int:
+    """Names the daemons that an answer lacks, and gives the command's exit status."""
+    for message in errors.values():
+        note(f"condor-health-pool: incomplete: {message}")
+    return 1 if errors else 0
+
+
+def write_file(path: Path, content: bytes) -> None:
+    """Readers see the old file or the new one, never part of either."""
+    path = path.resolve()
+    if path.exists() and not path.is_file():
+        raise PoolError(f"cannot write {path}: it is not a regular file")
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        with draft.open("xb") as file:
+            file.write(content)
+        draft.replace(path)
+    except OSError as error:
+        with suppress(OSError):
+            draft.unlink()
+        raise PoolError(f"cannot write {path}: {error.strerror}") from None
+
+
 def print_json(document: Row) -> None:
     print(json.dumps({"version": JSON_VERSION, **document}, indent=2))
 
@@ -77,6 +105,10 @@ def printable(text: str) -> str:
     if text.isprintable():
         return text
     return "".join(character if character.isprintable() else " " for character in text)
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def span(seconds: float) -> str:

@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 import argparse
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any, TypeVar
 
 from . import children, settings
-from .ads import Ad, bindings, plain, text, whole
+from .ads import Ad, bindings, plain, text
 from .errors import NoAnswer, PoolError
 
 T = TypeVar("T")
-_SLOWER_COLLECTOR_GRACE = 1.0
+_SLOWER_COLLECTOR_GRACE = 2.0
 
 
 @dataclass(frozen=True)
@@ -40,6 +39,7 @@ class Pool:
 
     @cached_property
     def collectors(self) -> tuple[str, ...]:
+        # Imported here, the bindings are loaded once and not again in each child.
         configured = bindings().param.get("COLLECTOR_HOST", "")
         hosts = self.settings.collectors or settings.split_hosts(str(configured))
         if not hosts:
@@ -47,12 +47,12 @@ class Pool:
         return hosts
 
     def try_collectors(self, grace: float | None = None) -> tuple[list[str], dict[str, str]]:
-        """The collectors that answer, longest-running first, and why each other one did not."""
-        calls = {host: partial(_start_time, host) for host in self.collectors}
-        started, errors = children.gather("collector", calls, self.timeout, grace)
+        """The collectors that answer, best-informed first, and why each other one did not."""
+        calls = {host: partial(_count_masters, host) for host in self.collectors}
+        masters, errors = children.gather("collector", calls, self.timeout, grace)
         # A collector that has just started knows only part of the pool.
-        live = [host for host in self.collectors if host in started]
-        return sorted(live, key=lambda host: started[host]), errors
+        live = [host for host in self.collectors if host in masters]
+        return sorted(live, key=lambda host: -masters[host]), errors
 
     @cached_property
     def _candidates(self) -> list[str]:
@@ -119,6 +119,5 @@ def _with_schedd(question: Callable[[Any], T], schedd: Schedd) -> T:
     return question(schedd.open())
 
 
-def _start_time(host: str) -> float:
-    ads = query(bindings().Collector(host), "Collector", ["DaemonStartTime"], "true")
-    return max((whole(ad, "DaemonStartTime") for ad in ads), default=math.inf)
+def _count_masters(host: str) -> int:
+    return len(query(bindings().Collector(host), "Master", ["Name"], "true"))

@@ -1,0 +1,123 @@
+"""Every execute node: those the collector knows, and those it should know."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+from . import health
+from .ads import Ad, bindings, plain, quote, text, whole
+from .errors import NoAnswer
+from .health import HEALTHS, Node, Verdict
+from .pool import Pool, query
+from .settings import Place
+
+# Each of a startd's slots carries the same health attributes, so one of them is enough.
+FIRST_SLOTS = "SlotID =?= 1 && DynamicSlot =!= true"
+_IDENTITY = ("Name", "Machine", "TotalCpus")
+_NO_STARTD = "condor_master runs but its startd is not in the collector: see the node's StartLog"
+_VANISHED = "not in the collector: check that the node is up and runs HTCondor"
+
+
+def read_nodes(pool: Pool) -> list[Node]:
+    """In natural order of their names. Raises NoAnswer rather than give an empty pool."""
+    expected = pool.settings.nodes
+    startds = pool.ask_collector(partial(read_startds, constraint=FIRST_SLOTS))
+    if not startds and not expected:
+        raise NoAnswer("the collector knows no execute node: it may have just started")
+    nodes, absent = present_nodes(startds, expected)
+    if absent:
+        masters = pool.ads("Master", ["Machine", "DetectedCpus"])
+        nodes += missing_nodes(absent, masters, {node.name for node in nodes})
+    return sorted(nodes, key=lambda node: natural_key(node.name))
+
+
+def read_startds(collector: Any, constraint: str) -> list[tuple[Ad, Verdict]]:
+    """Most nodes are healthy, and the collector can tell so without sending the details."""
+    startds = {
+        text(ad, "Name"): (ad, Verdict())
+        for ad in query(collector, "Startd", _IDENTITY, constraint)
+    }
+    wanted = [*_IDENTITY, *health.ATTRIBUTES]
+    remarkable = f"{constraint} && (({health.UNREMARKABLE}) =!= true || Offline =?= true)"
+    for classad in collector.query(bindings().AdType.Startd, remarkable, wanted):
+        ad = plain(classad, wanted)
+        if "NodeHealthGate" in classad:
+            ad.setdefault("NodeHealthGate", None)
+        startds[text(ad, "Name")] = ({key: ad.get(key) for key in _IDENTITY}, health.judge(ad))
+    return list(startds.values())
+
+
+def present_nodes(
+    startds: Iterable[tuple[Ad, Verdict]], expected: Mapping[str, Place]
+) -> tuple[list[Node], dict[str, Place]]:
+    """The nodes that have a startd, and the expected ones that have none."""
+    machines: dict[str, list[tuple[Ad, Verdict]]] = defaultdict(list)
+    for ad, verdict in startds:
+        machines[machine_of(ad)].append((ad, verdict))
+    found = match_names(expected, machines)
+    places = {machine: expected[name] for name, machine in found.items()}
+    nodes = [
+        Node(
+            machine,
+            min((verdict for _, verdict in members), key=lambda v: HEALTHS.index(v.health)),
+            sum(whole(ad, "TotalCpus") for ad, _ in members),
+            **vars(places.get(machine, Place())),
+        )
+        for machine, members in machines.items()
+    ]
+    return nodes, {name: place for name, place in expected.items() if name not in found}
+
+
+def missing_nodes(
+    absent: Mapping[str, Place], masters: Sequence[Ad], present: Collection[str]
+) -> list[Node]:
+    cores = {machine_of(ad): whole(ad, "DetectedCpus") or None for ad in masters}
+    found = match_names(absent, cores.keys() - present)
+    no_startd = Verdict("missing", "node:no_startd", _NO_STARTD, takes_jobs=False)
+    vanished = Verdict("missing", "node:vanished", _VANISHED, takes_jobs=False)
+    return [
+        Node(found[name], no_startd, cores[found[name]], **vars(place))
+        if name in found
+        else Node(name, vanished, None, **vars(place))
+        for name, place in absent.items()
+    ]
+
+
+def match_names(names: Collection[str], machines: Collection[str]) -> dict[str, str]:
+    """The machine that each name means. Either may lack its domain, if that leaves no doubt."""
+    found = {name: name for name in names if name in machines}
+    spare_names, spare_machines = (
+        _by_host(name for name in side if name not in found) for side in (names, machines)
+    )
+    for host, alike in spare_names.items():
+        pair = alike + spare_machines.get(host, [])
+        if len(alike) == 1 and len(pair) == 2 and host in pair:
+            found[pair[0]] = pair[1]
+    return found
+
+
+def _by_host(names: Iterable[str]) -> dict[str, list[str]]:
+    grouped = defaultdict(list)
+    for name in names:
+        grouped[name.partition(".")[0]].append(name)
+    return grouped
+
+
+def machine_of(ad: Ad) -> str:
+    return text(ad, "Machine").lower()
+
+
+def on_machine(name: str) -> str:
+    return f"Machine == {quote(name)}"
+
+
+def natural_key(name: str) -> list[tuple[int, str]]:
+    """Sorts node9 before node10."""
+    return [
+        (len(part.lstrip("0")), part.lstrip("0")) if index % 2 else (0, part)
+        for index, part in enumerate(re.split(r"([0-9]+)", name))
+    ]

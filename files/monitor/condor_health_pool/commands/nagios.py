@@ -1,0 +1,54 @@
+"""Checks for Nagios and Icinga: exit 0 OK, 1 WARNING, 2 CRITICAL or 3 UNKNOWN."""
+
+from __future__ import annotations
+
+import argparse
+
+from .. import settings
+from ..arguments import duration
+from ..errors import NoAnswer, PoolError
+from ..nagios import checks, trial_job
+from ..nagios.plugin import Outcome, State, minimum
+from ..pool import Pool
+
+# Each check with its kind of threshold, the default warning and critical, and what --name names.
+_CHECKS = (
+    (checks.master, duration, None, None, "host"),
+    (checks.collector, minimum, "1", "1", None),
+    (checks.negotiator, duration, None, None, None),
+    (checks.schedd, duration, None, None, "schedd"),
+    (checks.startds, minimum, "90%", "75%", None),
+    (checks.healthy, minimum, "90%", "75%", None),
+    (trial_job.job, duration, None, "5m", "schedd"),
+)
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    subparsers = parser.add_subparsers(metavar="CHECK", required=True)
+    for check, kind, warning, critical, named in _CHECKS:
+        one = subparsers.add_parser(check.__name__, help=check.__doc__, description=check.__doc__)
+        one.set_defaults(check=check)
+        metavar, side = ("N[%]", "below") if kind is minimum else ("TIME", "above")
+        for level, default in (("warning", warning), ("critical", critical)):
+            one.add_argument(
+                f"-{level[0]}",
+                f"--{level}",
+                metavar=metavar,
+                type=kind,
+                default=default,
+                help=f"{level.upper()} {side} this (default: %(default)s)",
+            )
+        if named:
+            one.add_argument("--name", help=f"the {named} to check")
+        settings.add_options(one)
+
+
+def run(args: argparse.Namespace) -> int:
+    try:
+        outcome: Outcome = args.check(Pool.from_arguments(args), args)
+    except NoAnswer as error:
+        outcome = Outcome(State.CRITICAL, str(error))
+    except (PoolError, OSError) as error:
+        outcome = Outcome(State.UNKNOWN, str(error))
+    print(outcome.line(args.check.__name__))
+    return outcome.state

@@ -1,0 +1,44 @@
+"""One self-contained HTML page: the problems, and a map of every node and core."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+import time
+from pathlib import Path
+
+from ..arguments import duration
+from ..census import read_nodes
+from ..errors import NoAnswer
+from ..output import write_file
+from ..page.render import Heading, render_failure, render_pool
+from ..pool import Pool
+from ..slots import read_slots
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--output", metavar="FILE", type=Path, help="replaced atomically")
+    parser.add_argument(
+        "--interval",
+        metavar="TIME",
+        type=duration,
+        default="5m",
+        help="how often the page is rewritten; it warns when three times as old (default: 5m)",
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    pool = Pool.from_arguments(args)
+    heading = Heading(", ".join(pool.collectors), time.time(), args.interval)
+    try:
+        page = render_pool(heading, read_nodes(pool), read_slots(pool))
+    except NoAnswer as error:
+        # The last good page would go on showing a healthy pool.
+        if args.output:
+            write_file(args.output, render_failure(heading, str(error)).encode())
+        raise
+    if args.output:
+        write_file(args.output, page.encode())
+    else:
+        sys.stdout.buffer.write(page.encode())
+    return 0

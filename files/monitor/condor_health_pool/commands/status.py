@@ -1,0 +1,75 @@
+"""Nodes by health, with the problems grouped by cause."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Sequence
+
+from .. import output
+from ..census import read_nodes
+from ..health import Node, Problem, count_by_health, problems
+from ..output import Column, plural
+from ..pool import Pool
+
+_CSV_KEYS = ("node", "health", "cause", "reason", "since", "cores", "cores_lost", "cluster", "rack")
+_COLUMNS = (
+    Column("node"),
+    Column("since", show=output.moment),
+    Column("cores_lost"),
+    Column("reason"),
+)
+_NODES_SHOWN = 10
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--all",
+        action="store_true",
+        help=f"list every node, not only the first {_NODES_SHOWN} of each problem",
+    )
+    output.add_format_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    nodes = read_nodes(Pool.from_arguments(args))
+    found = problems(nodes)
+    healthy = [node for node in nodes if node.verdict.health == "healthy"]
+    if args.format == "table":
+        print(_summary(nodes))
+        for problem in found:
+            print(f"\n{_describe(problem, len(nodes) if args.all else _NODES_SHOWN)}")
+        if args.all and healthy:
+            print(f"\nHEALTHY  {plural(len(healthy), 'node')}")
+            print(output.table([Column("node"), Column("cores")], [n.row() for n in healthy]))
+        return 0
+    rows = [node.row() for problem in found for node in problem.nodes]
+    rows += [node.row() for node in healthy]
+    document = {
+        "counts": count_by_health(nodes),
+        "cores": sum(node.cores or 0 for node in nodes),
+        "cores_lost": sum(problem.cores_lost for problem in found),
+        "problems": [problem.row() for problem in found],
+        "nodes": rows,
+    }
+    output.emit(args.format, document, [Column(key) for key in _CSV_KEYS], rows)
+    return 0
+
+
+def _summary(nodes: Sequence[Node]) -> str:
+    counts = count_by_health(nodes)
+    parts = [f"{count:,} {health.replace('_', ' ')}" for health, count in counts.items() if count]
+    lost = sum(node.cores_lost or 0 for node in nodes)
+    cores = plural(sum(node.cores or 0 for node in nodes), "core")
+    return f"{plural(len(nodes), 'node')}: {', '.join(parts)}. {lost:,} of {cores} lost."
+
+
+def _describe(problem: Problem, limit: int) -> str:
+    heading = f"{problem.health.replace('_', ' ').upper()}  {problem.cause}"
+    heading += f"  {plural(len(problem.nodes), 'node')}"
+    if problem.cores_lost:
+        heading += f", {plural(problem.cores_lost, 'core')} lost"
+    rows = [node.row() for node in problem.nodes[:limit]]
+    lines = [output.printable(heading), *output.table(_COLUMNS, rows).split("\n")]
+    if len(problem.nodes) > limit:
+        lines.append(f"and {len(problem.nodes) - limit:,} more (--all lists them)")
+    return "\n  ".join(lines)

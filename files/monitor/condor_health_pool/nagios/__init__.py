@@ -1,0 +1,1 @@
+"""Checks for Nagios, Icinga and their kin."""
