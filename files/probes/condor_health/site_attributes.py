@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from .classad import is_attribute_name, literal
 from .result import Result, Value, warn
+from .worker import MAX_ATTRIBUTES
 
 MAX_BYTES = 16 << 10
 
@@ -44,9 +45,9 @@ def guarded(result: Result) -> Result:
 
 def bounded(result: Result) -> Result:
     """Every slot's ad carries the attributes, and the collector holds them all."""
-    if _size(result.attributes) <= MAX_BYTES:
+    if len(result.attributes) <= MAX_ATTRIBUTES and _size(result.attributes) <= MAX_BYTES:
         return result
-    message = f"more than {MAX_BYTES >> 10} KiB of attributes, so none is published: send fewer"
+    message = f"over {MAX_ATTRIBUTES} attributes or {MAX_BYTES >> 10} KiB: none is published"
     return with_warning(replace(result, attributes={}), "too_many_attributes", message)
 
 

@@ -57,6 +57,7 @@ def test_masks_choose_the_lines(site):
         ("* || export A=1 B='x y'\n* || declare C=3\n* || die 2 $A $B $C", "fail", "1 x y 3"),
         ("* || HOSTNAME=$HOSTNAME_S\n*.rc || die 1 $HOSTNAME *", "fail", "shas0101 *"),
         ("\r\n # note\r\n\t*\t||\tdie 1 a \\\r\n b # why\r\n", "fail", "a b"),
+        ("# note\r* || die 1 seen\r", "fail", "seen"),
         ("* || check_returns 3", "fail", "(check_returns 3) returned 3"),
         ("* || check_returns 3 || true", "ok", ""),
         ("* || die 1 first\n* || die 1 second", "fail", "first"),
@@ -105,6 +106,8 @@ def test_preflight_calls_no_check_but_sees_what_lines_define(site, tmp_path):
     assert not (tmp_path / "ran").exists()
     with pytest.raises(ConfigError, match="not valid shell"):
         site("* || true 'open").preflight()
+    with pytest.raises(ConfigError, match=r"site\.nhc is not valid shell.*Windows"):
+        site("* || check_x", "check_x() {\r\n true\r\n}\r\n").preflight()
 
 
 def test_installed_library_and_settings_are_loaded_before_the_sites_scripts(site, tmp_path):

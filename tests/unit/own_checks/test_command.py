@@ -78,7 +78,7 @@ def test_cron_scripts_own_verdict_counts():
     [
         ('A = 1\nB = "open\nC = 2', "unreadable", {"A": 1, "C": 2}),
         ("A = 1\n- gpu0\nA = 2\n- gpu1", "several_ads", {}),
-        ("".join(f"A{n} = {n}\n" for n in range(5000)), "too_many_attributes", {}),
+        ("".join(f"A{n} = {n}\n" for n in range(201)), "too_many_attributes", {}),
     ],
     ids=["bad line", "several ads", "too many"],
 )

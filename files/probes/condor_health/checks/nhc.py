@@ -93,7 +93,8 @@ class Nhc(Check):
         elif report.kind == "returned":
             yield fail("failed", f"{place} returned {report.text}")
         elif report.kind == "unparsable":
-            yield unknown("bad_line", f"{place} is not valid shell")
+            advice = "look for open quotes and Windows line ends"
+            yield unknown("bad_line", f"{report.text or place} is not valid shell: {advice}")
         elif report.kind == "missing":
             message = f"{report.text} exists nowhere, but {place} needs it"
             yield unknown("no_such_check", f"{message}: install NHC or the script that defines it")

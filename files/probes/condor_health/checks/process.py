@@ -4,6 +4,7 @@ import os
 import pwd
 import time
 from contextlib import suppress
+from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
 
 from .. import values
@@ -70,6 +71,10 @@ class ProcessCheck(Check):
             raise ConfigError("name takes no folder: use command to match a path")
         if self.max_count is not None and self._least > self.max_count:
             raise ConfigError("min_count is above max_count")
+
+    def prepare(self) -> None:
+        # While still root: the probe's user may be unable to read Python's packages.
+        import_module("psutil")
 
     def collect(self) -> list[Found]:
         import psutil  # noqa: PLC0415 - the supervisor imports this file, and stays small

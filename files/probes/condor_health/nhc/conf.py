@@ -39,7 +39,7 @@ class Line:
 
 def read_conf(path: str) -> list[Line]:
     lines = []
-    for number, text in _logical_lines(read_limited(path, MAX_BYTES)):
+    for number, text in _logical_lines(read_limited(path, MAX_BYTES).replace("\r", "\n")):
         if len(text) > MAX_LINE or "\0" in text:
             raise ConfigError(f"{path} line {number} is not text of at most {MAX_LINE} characters")
         if line := parse_line(number, text):

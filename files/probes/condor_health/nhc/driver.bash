@@ -7,7 +7,9 @@ set -f
 for _ch_file in "${_ch_settings[@]}"; do . "$_ch_file"; done
 # No batch system but HTCondor is told anything, whatever the site's settings say.
 export MARK_OFFLINE=0 OFFLINE_NODE=: ONLINE_NODE=: TIMEOUT=$_ch_timeout
-for _ch_file in "${_ch_scripts[@]}"; do . "$_ch_file"; done
+for _ch_file in "${_ch_scripts[@]}"; do
+    . "$_ch_file" || [[ ! $_ch_inspect_only ]] || _ch_check_syntax "$_ch_file" <"$_ch_file"
+done
 
 # Masks are matched first: a line that sets HOSTNAME does not change which lines run.
 _ch_chosen=()
@@ -23,7 +25,7 @@ for _ch_number in "${_ch_chosen[@]}"; do
         type -t -- "$_ch_name" || { _ch_report missing "$_ch_name"; _ch_runnable=; }
     done
     if [[ $_ch_inspect_only ]]; then
-        "$BASH" -O extglob -n <<<"$CHECK" || _ch_report unparsable ''
+        _ch_check_syntax '' <<<"$CHECK"
         if [[ ${_ch_defines[_ch_number]} ]]; then eval "$CHECK"; fi
     elif [[ $_ch_runnable ]]; then
         eval "$CHECK"

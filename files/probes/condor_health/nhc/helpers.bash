@@ -3,6 +3,8 @@
 # Each report is a kind, a line number and a text, ended by a NUL.
 _ch_report() { printf '%s %s %s\0' "$1" "${_ch_number:-0}" "${2:0:2000}" >&"$_ch_fd"; }
 
+_ch_check_syntax() { "$BASH" -O extglob -n || _ch_report unparsable "$1"; }
+
 die() {
     local IFS=' '
     _ch_report died "${*:2}"
