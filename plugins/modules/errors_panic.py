@@ -83,8 +83,8 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
-path:
-  description: The mount point, without doubled or trailing slashes.
+mount_point:
+  description: O(path), without doubled or trailing slashes.
   returned: success
   type: str
   sample: /scratch
@@ -199,7 +199,7 @@ def run(module: AnsibleModule) -> dict[str, Any]:
     new_text = with_errors(text, entry, goal.fstab) if entry and goal.fstab != now.fstab else text
     result: dict[str, Any] = {
         "changed": goal != now or (change is None and earlier is not None),
-        "path": path,
+        "mount_point": path,
         "fstab_changed": goal.fstab != now.fstab,
         "fstab_errors": goal.fstab,
         "live_changed": goal.live != now.live,

@@ -25,10 +25,10 @@
   loop: "{{ __condor_health_recorded | reject('in', __condor_health_listed) | list + __condor_health_pending }}"
   vars:
     __condor_health_results: "{{ __condor_health_errors_dry_run.results | default([]) }}"
-    __condor_health_listed: "{{ __condor_health_results | map(attribute='path') | list }}"
+    __condor_health_listed: "{{ __condor_health_results | map(attribute='mount_point') | list }}"
     __condor_health_pending: >-
-      {{ __condor_health_results | selectattr('fstab_changed') | map(attribute='path')
-         | union(__condor_health_results | selectattr('live_changed') | map(attribute='path')) | sort }}
+      {{ __condor_health_results | selectattr('fstab_changed') | map(attribute='mount_point')
+         | union(__condor_health_results | selectattr('live_changed') | map(attribute='mount_point')) | sort }}
     __condor_health_recorded: >-
       {{ (__condor_health_errors_record.stdout | default('{"mounts": {}}', true) | from_json).mounts | list }}
   register: __condor_health_errors_applied
