@@ -49,9 +49,9 @@ def _jobs_on(gpus: list[str]) -> str:
     # Until the startd has them offline, it may give them to any new job. Jobs that already run
     # are left out of that, because `on_fail: evict` uses the same expression.
     settled = " && ".join(
-        f'stringListMember("{gpu}", MY.{SETTLED_ATTRIBUTE}) =?= true' for gpu in gpus
+        f'stringListsIntersect("{gpu}", MY.{SETTLED_ATTRIBUTE}) =?= true' for gpu in gpus
     )
-    running = 'stringListMember(MY.Activity, "Busy,Suspended,Retiring") =?= true'
+    running = 'stringListsIntersect(MY.Activity, "Busy,Suspended,Retiring") =?= true'
     # Static slots and claims that are reused keep an offline GPU.
     holds_one = (
         "MY.PartitionableSlot =!= true"

@@ -37,7 +37,7 @@ _FIELDS: tuple[tuple[Status, str, str, str], ...] = (
      f"has bad memory that waits to be retired: {_RESET}"),
     ("fail", "needs_reset", r"=\[?GPU requires reset", f"needs a reset: {_RESET}"),
     ("fail", "needs_reset", r"\ngpu_reset_status/\w+=Yes", f"needs a reset: {_RESET}"),
-    ("fail", "needs_reset", r"\ngpu_recovery_action=(GPU |Node )?(Reset|Reboot|Drain|Recover)",
+    ("fail", "needs_reset", r"\ngpu_recovery_action=(?!None|N/A|\[|Not S|Requested f|Unknown|$)",
      f"asks for a recovery action: {_RESET}"),
     ("fail", "lost", r"\n(performance_state|product_name|temperature/gpu_(current_)?temp)=Unknown",
      LOST),

@@ -83,8 +83,21 @@ class Smart(ToolCheck):
         devices = self.devices or [_device(found) for found in self.scan()]
         if not devices:
             raise Finding(not_present("smartctl finds no disk"))
-        runs = [self.run_tool(*_QUERY, *device) for device in devices]
-        return "\n".join(run.stdout or run.stderr or "(no output)" for run in runs)
+        return "\n".join(map(self._ask, devices))
+
+    def _ask(self, device: tuple[str, ...]) -> str:
+        """Always a report, so that one disk's trouble neither hides nor is hidden by another's."""
+        try:
+            completed = self.run_tool(*_QUERY, *device)
+            if completed.stdout.lstrip().startswith("{"):
+                return completed.stdout
+            said = one_line((completed.stdout + completed.stderr).strip(), 200) or "no output"
+        except Finding as finding:
+            if finding.result.code != "timeout":
+                raise
+            said = finding.result.message
+        messages = {"messages": [{"string": said}]}
+        return json.dumps({"device": {"name": device[-1]}, "smartctl": messages})
 
     def judge(self, output: str) -> Result:
         """Takes the reports of any number of disks, one after the other."""

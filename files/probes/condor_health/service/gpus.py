@@ -73,6 +73,8 @@ class Device(NamedTuple):
     id: str
     address: str | None
     uuid: str | None
+    # A MIG instance: its UUID says nothing of the GPU that it is part of.
+    partial: bool
 
 
 def devices_in(slots: Iterable[Mapping[str, Any]]) -> list[Device]:
@@ -86,9 +88,9 @@ def devices_in(slots: Iterable[Mapping[str, Any]]) -> list[Device]:
     for name in sorted(ids):
         record = properties.get(name, {})
         address = pci_address(str(record.get("DevicePciBusId")))
-        # A MIG instance has a UUID of its own, which says nothing of the GPU that it is part of.
-        named_by_uuid = re.fullmatch(GPU_UUID, name) and "MIG" not in str(record)
-        devices.append(Device(name, address, name if named_by_uuid else None))
+        partial = "MIG" in f"{name} {record.get('DeviceName')}"
+        uuid = name if re.fullmatch(GPU_UUID, name) and not partial else None
+        devices.append(Device(name, address, uuid, partial))
     return devices
 
 
@@ -98,12 +100,13 @@ def plan(gpus: Iterable[str], devices: list[Device]) -> tuple[list[str], list[st
     for gpu in sorted(gpus):
         address, _, uuid = gpu.partition("/")
         same = {
-            device.id
+            device
             for device in devices
             if (device.address == address if device.address else _same_uuid(device, uuid))
         }
-        ids |= same
-        if same or all(device.address or (device.uuid and uuid) for device in devices):
+        ids.update(device.id for device in same)
+        found_whole = any(not device.partial for device in same)
+        if found_whole or all(device.address or (device.uuid and uuid) for device in devices):
             settled.append(gpu)
     return sorted(ids), settled
 

@@ -1,0 +1,34 @@
+import shlex
+from types import SimpleNamespace
+
+import pytest
+
+from condor_health.checks import event_log, gpu, kernel_log
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    """Seconds since boot, as the checks see them. Set `clock.now`."""
+    fake = SimpleNamespace(now=10_000.0, time=event_log.time.time)
+    fake.monotonic = lambda: fake.now
+    for module in (event_log, gpu, kernel_log):
+        monkeypatch.setattr(module, "time", fake)
+    return fake
+
+
+@pytest.fixture
+def install(tmp_path, monkeypatch):
+    """Puts a tool on the PATH that prints the answer whose glob matches its arguments."""
+    monkeypatch.setenv("PATH", f"{tmp_path}:/usr/bin:/bin")
+
+    def install(name, answers):
+        cases = "".join(
+            f"{glob.replace(' ', '?')}) printf %s {shlex.quote(text)};;\n"
+            for glob, text in answers.items()
+        )
+        tool = tmp_path / name
+        tool.write_text(f'#!/bin/sh\necho "$*" >> "$0.calls"\ncase "$*" in\n{cases}esac\n')
+        tool.chmod(0o755)
+        return tmp_path / f"{name}.calls"
+
+    return install

@@ -1,0 +1,163 @@
+"""What single lines of the kernel's log mean."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from condor_health.checks.kernel_log import KernelLog
+
+XID = "NVRM: Xid (PCI:0000:3b:00): "
+DISK_ERROR = "I/O error, dev sda, sector 8 op 0x0:(READ) flags 0x0 phys_seg 1 prio class 2"
+MEANINGS = {
+    ("fail", "disk_error"): [
+        DISK_ERROR,
+        "end_request: I/O error, dev cciss/c0d0, sector 8",
+        "critical medium error, dev nvme0n1, sector 8 op 0x0:(READ) flags 0x80700",
+        "device offline error, dev sdb, sector 8 op 0x1:(WRITE) flags 0x0",
+        "Buffer I/O error on dev dm-0, logical block 0, async page read",
+        "sd 0:0:1:0: rejecting I/O to offline device",
+        "ata1.00: error: { UNC }",
+        "nvme nvme0: Device not ready; aborting reset, CSTS=0x1",
+    ],
+    ("warn", "disk_error"): [
+        "I/O error, dev loop3, sector 8 op 0x0:(READ) flags 0x0",
+        "blk_update_request: I/O error, dev fd0, sector 0",
+        "operation not supported error, dev sda, sector 8 op 0x9:(WRITE_ZEROES)",
+        "nvme nvme0: I/O tag 12 (100c) opcode 0x2 (Read) QID 3 timeout, aborting req_op:READ(0)",
+        "ata2.00: exception Emask 0x10 SAct 0x0 SErr 0x4050000 action 0xe frozen",
+    ],
+    ("fail", "filesystem_error"): [
+        "Aborting journal on device dm-1-8.",
+        "EXT4-fs error (device sda1) in ext4_reserve_inode_write:5870: Journal has aborted",
+        "XFS (sdb): log I/O error -5",
+        "XFS (sdb): Filesystem has been shut down due to log error (0x2).",
+        "XFS (sdb): Metadata CRC error detected at xfs_agi_read_verify+0x3a/0x110 [xfs]",
+        "BTRFS info (device sda2: state EA): forced readonly",
+        "BTRFS: error (device sda2) in btrfs_commit_transaction:2494: errno=-5 IO failure",
+    ],
+    ("warn", "filesystem_error"): ["EXT4-fs error (device loop0): ext4_lookup:1855: bad inode"],
+    ("fail", "memory_error"): [
+        "Memory failure: 0x1234: recovery action for dirty LRU page: Recovered"
+    ],
+    ("fail", "machine_check"): [
+        "mce: [Hardware Error]: CPU 3: Machine Check Exception: 5 Bank 4: be00000000800400",
+        "{1}[Hardware Error]: event severity: fatal",
+        "[Hardware Error]: Uncorrected, software restartable error.",
+    ],
+    ("warn", "machine_check"): [
+        "mce: [Hardware Error]: CPU 3: Machine Check: 0 Bank 7: cc00008000010090",
+        "[Hardware Error]: Corrected error, no action required.",
+    ],
+    ("warn", "pcie_error"): [
+        "pcieport 0000:00:03.0: PCIe Bus Error: severity=Uncorrected (Fatal), type=Physical Layer"
+    ],
+    ("fail", "gpu_error"): [
+        f"{XID}48, pid=1, name=a, An uncorrectable double bit error (DBE) has been detected",
+        f"{XID}154, GPU recovery action changed from 0x0 (None) to 0x2 (Node Reboot Required)",
+        "NVRM: GPU at 0000:3b:00.0 has fallen off the bus.",
+        "NVRM: Xid (0000:3b:00): 62, 1234(5678) 00000000",
+    ],
+    ("warn", "gpu_error"): [f"{XID}94, Contained: SM (0x1). RST: No", f"{XID}999, new"],
+    ("warn", "kernel_bug"): ["watchdog: BUG: soft lockup - CPU#3 stuck for 22s! [job:123]"],
+    ("ok", "ok"): [
+        f"{XID}43, pid=12, name=previous Xid 79, Ch 00000008",
+        f"{XID}45, pid=12, name=a, Ch 00000004 caused by previous Xid 13",
+        f"{XID}154, GPU recovery action changed from 0x1 (GPU Reset Required) to 0x0 (None)",
+        "Memory cgroup out of memory: Killed process 12 (job) total-vm:1kB",
+        "pcieport 0000:00:03.0: PCIe Bus Error: severity=Corrected, type=Physical Layer",
+        "EXT4-fs (sda1): re-mounted. Opts: errors=remount-ro",
+        "EXT4-fs (sda1): error count since last fsck: 3",
+        "XFS (sdb): Unmounting Filesystem",
+        "nvme nvme0: Shutdown timeout set to 8 seconds",
+    ],
+}
+FAULTS = [line for (status, _), lines in MEANINGS.items() if status == "fail" for line in lines]
+
+
+def explain(*messages, **options):
+    return KernelLog(**options).explain("".join(f"[  12.345678] {each}\n" for each in messages))
+
+
+@pytest.mark.parametrize(
+    ("message", "meaning"), [(line, meaning) for meaning in MEANINGS for line in MEANINGS[meaning]]
+)
+def test_message_has_its_meaning(message, meaning):
+    result = explain(message)
+    assert (result.status, result.code) == meaning
+
+
+@pytest.mark.parametrize(
+    "prefix",
+    [
+        "",
+        "3,812,5000000,-,caller=T12;",
+        "<3>[ 5.000000][  T123] ",
+        "[Fri Jul  2 11:26:11 2021] ",
+        "[Fr Jul 30 11:26:11 2021] ",
+        "[Jul 2 11:26] ",
+        "[ 5.000000 <    0.000012>] ",
+        "[ 5.000000] node01 kernel: ",
+        "kern  :err   : [ 5.000000] ",
+        "2025-01-17T15:36:18+0100 node01 kernel: ",
+        "Fri 2025-01-17 15:36:18 CET node01 kernel: ",
+        "Jan  7 15:36:18.123456 node01 kernel: [ 5.000000] ",
+        "Jan  7 15:36:18 node01 kern.err kernel: ",
+        "1737124578.123456 node01 kernel: ",
+    ],
+)
+def test_fault_is_found_behind_each_logger_prefix(prefix):
+    assert KernelLog().explain(f"{prefix}{DISK_ERROR}\n").code == "disk_error"
+
+
+@given(st.sampled_from(FAULTS), st.integers(0, 30))
+def test_a_job_cannot_forge_a_fault_with_the_names_it_chooses(fault, skip):
+    name = fault[skip : skip + 15]
+    result = explain(
+        f"{name}[12]: segfault at 0 ip 1 sp 2 error 4 in {fault}[400000+1000]",
+        f"traps: {name}[12] general protection fault ip:1 sp:2 error:0 in {fault}[400000+1000]",
+        f"{name} invoked oom-killer: gfp_mask=0xcc0(GFP_KERNEL), order=0",
+        f"process '{fault}' started with executable stack",
+        f'audit: type=1400 audit(1.2:3): name="{fault}" comm="{name}"',
+        f"{XID}31, pid=12, name={name}, Ch 00000010, intr 10000000",
+    )
+    assert result.status == "ok"
+
+
+def test_site_patterns_add_faults_and_ignore_comes_first():
+    options = {"fail_patterns": "LustreError: .*evicted", "warn_patterns": ["mlx5.*Link down"]}
+    assert explain("LustreError: 167-0: client was evicted", **options).status == "fail"
+    assert explain("mlx5_core ib0: Link down", **options).status == "warn"
+    assert (
+        explain("LustreError: 1: evicted", DISK_ERROR, **options, ignore="Lustre|sda").code == "ok"
+    )
+
+
+def test_site_pattern_on_a_job_crash_only_warns():
+    assert explain("job[12]: segfault at 0", fail_patterns="segfault").status == "warn"
+
+
+@pytest.mark.parametrize(
+    ("fault", "other", "recovery"),
+    [
+        (
+            "XFS (sdb): log I/O error -5",
+            "XFS (sdc): Ending clean mount",
+            "XFS (sdb): Ending clean mount",
+        ),
+        ("nfs: server a not responding, timed out", "nfs: server b OK", "nfs: server a OK"),
+        (
+            f"{XID}79, GPU has fallen off the bus.",
+            f"{XID}13, x",
+            "NVRM: loading NVIDIA UNIX x86_64",
+        ),
+    ],
+)
+def test_only_the_recovery_of_the_same_part_clears_a_fault(fault, other, recovery):
+    assert explain(fault, other).status == "fail"
+    assert explain(fault, recovery).status == "ok"
+    assert explain(fault, recovery, fault).status == "fail"
+
+
+def test_disk_fault_is_not_narrowed_by_a_gpu_fault_beside_it():
+    result = explain(f"{XID}79, GPU has fallen off the bus.", DISK_ERROR)
+    assert (result.code, result.jobs, result.gpus) == ("disk_error", None, ("0000:3b:00",))

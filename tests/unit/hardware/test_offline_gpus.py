@@ -1,0 +1,75 @@
+"""Which of the startd's GPUs go offline, and which jobs are turned away meanwhile."""
+
+import classad2
+import pytest
+
+from condor_health.checks._gpu_jobs import gpu_fault, worst_with_gpus
+from condor_health.service.gpus import devices_in, plan
+
+BAD = "0000:3b:00/GPU-aaaaaaaa-1111"
+OTHER = "0000:af:00/GPU-bbbbbbbb-2222"
+
+
+def slot(**addresses):
+    ids = {name.replace("_", "-"): address for name, address in addresses.items()}
+    records = {
+        f"GPUs_{name}": {"Id": name, "DevicePciBusId": ids[name]} for name in ids if ids[name]
+    }
+    return {"AssignedGPUs": ",".join(ids), **records}
+
+
+@pytest.mark.parametrize(
+    ("slots", "gpu", "ids", "settled"),
+    [
+        ([slot(CUDA0="0000:AF:00.0"), slot(CUDA1="0000:3B:00.0")], BAD, ["CUDA1"], True),
+        ([slot(GPU_aaaaaaaa="0000:3B:00.0")], "0000:3b:00", ["GPU-aaaaaaaa"], True),
+        ([slot(GPU_aaaaaaaa=None, GPU_bbbbbbbb=None)], BAD, ["GPU-aaaaaaaa"], True),
+        ([slot(GPU_aaaaaaaa_1111=None, GPU_aaaaaaaa_2222=None)], BAD, ["GPU-aaaaaaaa-1111"], True),
+        # The startd never had it.
+        ([slot(GPU_bbbbbbbb="0000:AF:00.0"), {}], BAD, [], True),
+        # It could be any of these.
+        ([slot(CUDA0=None, CUDA1=None)], BAD, [], False),
+        ([slot(GPU_aaaaaaaa=None)], "0000:3b:00", [], False),
+        ([slot(MIG_cccccccc=None, GPU_bbbbbbbb="0000:AF:00.0")], BAD, [], False),
+        # Part of it could be the instance with no address.
+        ([slot(MIG_dddddddd="0000:3B:00.0", MIG_cccccccc=None)], BAD, ["MIG-dddddddd"], False),
+    ],
+)
+def test_bad_gpu_is_found_among_the_names_that_the_startd_uses(slots, gpu, ids, settled):
+    assert plan([gpu], devices_in(slots)) == (ids, [gpu] if settled else [])
+
+
+def refuses(result, job, **machine):
+    ad = classad2.ClassAd({"Activity": "Idle", **machine})
+    ad["Requirements"] = classad2.ExprTree(result.jobs)
+    return classad2.ClassAd(job).matches(ad)
+
+
+SETTLED = {"NodeHealthOfflineGpus": BAD, "OfflineGPUs": "a"}
+
+
+@pytest.mark.parametrize(
+    ("machine", "refused"),
+    [
+        ({"PartitionableSlot": True, "AssignedGPUs": "a,b"}, True),
+        ({"PartitionableSlot": True, "AssignedGPUs": "a,b", **SETTLED}, False),
+        ({"AssignedGPUs": "a"}, True),
+        ({"AssignedGPUs": "a", **SETTLED}, True),
+        ({"AssignedGPUs": "a,b", **SETTLED}, True),
+        ({"AssignedGPUs": "b", **SETTLED}, False),
+        # What `on_fail: evict` would do.
+        ({"AssignedGPUs": "b", "Activity": "Busy"}, False),
+        ({"AssignedGPUs": "a", "Activity": "Busy", **SETTLED}, True),
+    ],
+)
+def test_gpu_jobs_are_refused_wherever_they_could_get_the_bad_gpu(machine, refused):
+    result = gpu_fault("lost", "", BAD)
+    assert refuses(result, {"RequestGPUs": 1}, **machine) is refused
+    assert not refuses(result, {"RequestGPUs": 0}, **machine)
+    assert not refuses(result, {}, **machine)
+
+
+def test_second_bad_gpu_is_refused_before_it_is_offline():
+    result = worst_with_gpus([gpu_fault("lost", "", BAD), gpu_fault("lost", "", OTHER)])
+    assert result.gpus == (BAD, OTHER)
+    assert refuses(result, {"RequestGPUs": 1}, AssignedGPUs="b", **SETTLED)

@@ -1,0 +1,57 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from condor_health.checks import raid
+from condor_health.checks.raid import Raid
+
+
+def mdstat(*arrays):
+    return "Personalities : [raid1]\n" + "\n\n".join(arrays) + "\n\nunused devices: <none>\n"
+
+
+DEGRADED = "md0 : active raid1 sda1[0] sdb1[1](W)(F)\n      1024 blocks [2/1] [U_]"
+
+
+@given(st.integers(2, 30), st.integers(0, 2), st.sampled_from(["resync", "check", "reshape"]))
+def test_only_the_member_count_decides(members, missing, activity):
+    text = mdstat(
+        f"md_d0 : active raid6 sda[0] sdb[9](S)\n  1024 blocks [{members}/{members - missing}]\n"
+        f"  [=>...]  {activity} =  8.5% (1/2) finish=17.0min"
+    )
+    assert Raid().judge(text).status == ("fail" if missing else "ok")
+
+
+def test_degraded_array_is_a_device_fault_that_names_the_disk():
+    result = Raid().judge(mdstat(DEGRADED))
+    assert (result.code, result.nature) == ("degraded", "device")
+    assert result.message.startswith("md0 has 1 of 2 members: replace sdb1 ")
+
+
+@pytest.mark.parametrize(
+    ("array", "code"),
+    [
+        ("md1 : inactive sda[0](S)\n  1024 blocks super 1.2", "inactive"),
+        ("md1 : inactive sda[0]\n  1024 blocks super external:/md127/0", "inactive"),
+        ("md1 : inactive sda[0](S)\n  1024 blocks super external:ddf", "ok"),
+        ("md1 : broken raid0 sda[0]\n  1024 blocks super 1.2 512k chunks", "broken"),
+    ],
+)
+def test_array_that_is_not_running_fails_unless_it_is_a_container(array, code):
+    assert Raid().judge(mdstat(array)).code == code
+
+
+def test_ignored_array_is_not_judged():
+    assert Raid(ignore="/dev/md0").judge(mdstat(DEGRADED)).status == "ok"
+
+
+def test_turns_itself_on_only_on_a_host_with_arrays(tmp_path, monkeypatch):
+    monkeypatch.setattr(raid, "MDSTAT", tmp_path / "mdstat")
+    monkeypatch.setattr(raid, "in_container", lambda: False)
+    assert (Raid.detect(), Raid().run().code) == ({}, "not_present")
+    raid.MDSTAT.write_text(mdstat())
+    assert Raid.detect() == {}
+    raid.MDSTAT.write_text(mdstat(DEGRADED))
+    assert Raid.detect() == {"raid": {}}
+    monkeypatch.setattr(raid, "in_container", lambda: True)
+    assert Raid.detect() == {}

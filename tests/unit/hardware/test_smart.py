@@ -1,0 +1,95 @@
+import json
+
+import pytest
+
+from condor_health.checks import _local_disks
+from condor_health.checks.smart import Smart
+from condor_health.options import ConfigError
+
+
+def disk(name="/dev/sda", passed=True, **more):
+    return json.dumps({"device": {"name": name}, "smart_status": {"passed": passed}, **more})
+
+
+def nvme(bits, **log):
+    return disk(
+        passed=not bits, nvme_smart_health_information_log={"critical_warning": bits, **log}
+    )
+
+
+def ata(number, name, raw, **more):
+    row = {"id": number, "name": name, "raw": {"value": 1 << 32, "string": raw}, **more}
+    return disk(ata_smart_attributes={"table": [row]})
+
+
+def self_tests(*passed):
+    table = [{"status": {"passed": each}} for each in passed]
+    return disk(ata_smart_self_test_log={"standard": {"table": table}})
+
+
+@pytest.mark.parametrize(
+    ("output", "status", "code"),
+    [
+        (disk(passed=False), "fail", "failing"),
+        (nvme(1), "fail", "failing"),
+        (nvme(2), "warn", "temperature"),
+        (nvme(4, percentage_used=40), "fail", "failing"),
+        (nvme(4, percentage_used=120), "warn", "worn_out"),
+        (nvme(4 | 8, percentage_used=120), "fail", "failing"),
+        (ata(197, "Current_Pending_Sector", "8"), "warn", "bad_sectors"),
+        (ata(5, "Reallocated_Sector_Ct", "0 (2000 0)"), "ok", "ok"),
+        (ata(198, "Host_Reads_GiB", "5000"), "ok", "ok"),
+        (ata(190, "Airflow_Temperature_Cel", "60", when_failed="now"), "warn", "attribute"),
+        (ata(190, "Airflow_Temperature_Cel", "30", when_failed="past"), "ok", "ok"),
+        (self_tests(False, True), "warn", "self_test"),
+        (self_tests(True, False), "ok", "ok"),
+        ('{"smart_status": []}', "unknown", "unreadable"),
+        ("=======> UNRECOGNIZED OPTION: json\n", "unknown", "unreadable"),
+    ],
+)
+def test_report_gets_its_verdict(output, status, code):
+    result = Smart().judge(output)
+    assert (result.status, result.code) == (status, code)
+
+
+def test_known_bad_sectors_can_be_tolerated():
+    output = disk(scsi_grown_defect_list=8)
+    assert Smart(max_bad_sectors=8).judge(output).status == "ok"
+    assert Smart(max_bad_sectors=7).judge(output).status == "warn"
+
+
+def test_every_disk_is_asked_with_exactly_the_arguments_that_sudo_allows(install):
+    calls = install("smartctl", {"*sda": disk(), "*bus/0": disk("/dev/bus/0", passed=False)})
+    check = Smart(devices=["/dev/sda", "/dev/bus/0 -d megaraid,1"])
+    assert check.run().message.startswith("/dev/bus/0 says that it is failing")
+    assert calls.read_text().splitlines() == [" ".join(each) for each in check.argument_lists()]
+
+
+def test_disk_that_gives_no_report_is_not_hidden_by_the_others(install):
+    install("smartctl", {"*sda": disk()})
+    result = Smart(devices=["/dev/sda", "/dev/sdb"]).run()
+    assert result.status == "unknown"
+    assert "/dev/sdb" in result.message
+
+
+@pytest.mark.parametrize("device", ["sda", "/dev/sd*", "/dev/sda --smart=off", "/dev/sda\nALL"])
+def test_device_cannot_smuggle_arguments_into_sudoers(device):
+    with pytest.raises(ConfigError, match="not a device"):
+        Smart(devices=[device])
+
+
+def test_sudo_needs_the_devices_listed():
+    with pytest.raises(ConfigError, match="list the devices"):
+        Smart(sudo=True).preflight()
+
+
+def test_turns_itself_on_for_real_disks_even_failing_ones(install, tmp_path, monkeypatch):
+    monkeypatch.setattr(_local_disks, "SYS", tmp_path)
+    found = {"/dev/sda": "scsi", "/dev/sdb": "scsi", "/dev/bus/0": "megaraid,1"}
+    scan = {"devices": [{"name": name, "type": kind} for name, kind in found.items()]}
+    volume = {"device": {"name": "/dev/sdb", "protocol": "SCSI"}}
+    answers = {"*--scan": json.dumps(scan), "*sdb": json.dumps(volume), "*": disk(passed=False)}
+    install("smartctl", answers)
+    assert Smart.detect() == {"smart": {"devices": ["/dev/sda", "/dev/bus/0 -d megaraid,1"]}}
+    install("smartctl", {"*": '{"smartctl": {}}'})
+    assert Smart.detect() == {}
