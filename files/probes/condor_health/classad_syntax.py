@@ -15,7 +15,7 @@ KEYWORDS = frozenset(
 # A misspelt function parses, and then evaluates to ERROR on every node.
 _FUNCTIONS = re.findall(
     r"\w+",
-    """absTime allCompare anyCompare avg bool ceil ceiling compareVersions countMatches currentTime
+    """absTime allCompare anyCompare avg bool ceil ceiling countMatches currentTime
     dayTime debug envV1ToV2 eval evalInEachContext floor formatTime getDayOfMonth getDayOfWeek
     getDayOfYear getDays getHours getMinutes getMonth getSeconds getYear identicalMember ifThenElse
     int interval isAbstime isBoolean isClassAd isError isInteger isList isReal isReltime isString
@@ -25,7 +25,7 @@ _FUNCTIONS = re.findall(
     stringListMember stringListMin stringListSize stringListSum stringList_regexpMember
     stringListsIntersect stringListSubsetMatch stringListISubsetMatch substr sum time
     timeZoneOffset toLower toUpper unparse unresolved userHome userMap versioncmp versionEQ
-    versionGE versionGT versionLE versionLT version_in_range slotEval""",
+    versionGE versionGT versionLE versionLT version_in_range log splitSinful""",
 )
 _KNOWN_FUNCTIONS = frozenset(map(str.lower, _FUNCTIONS))
 _BINARY = frozenset(

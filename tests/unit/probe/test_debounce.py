@@ -1,0 +1,47 @@
+from condor_health.check import Check
+from condor_health.result import fail, ok, unknown, warn
+from condor_health.service.debounce import Debouncer
+from condor_health.verdict import STARTING
+
+OK, BAD, ODD = ok(), fail("bad", "bad"), warn("odd", "odd")
+
+
+def settled(results, first=OK, provisional=False, **options):
+    """The status after each result, heard one second apart."""
+    debouncer = Debouncer(Check(**options), first, 0, provisional=provisional)
+    statuses = []
+    for second, result in enumerate(results):
+        debouncer.hear(result, second, second)
+        statuses.append(debouncer.settled.status)
+    return " ".join(statuses)
+
+
+def test_closes_at_once_and_reopens_slowly():
+    assert settled([BAD, OK, OK, OK], clear_after=2) == "fail fail fail ok"
+
+
+def test_a_blip_shorter_than_fail_after_does_not_count():
+    assert settled([BAD, BAD, OK, BAD, BAD, BAD], fail_after=2) == "ok ok ok ok ok fail"
+
+
+def test_a_relapse_restarts_the_wait():
+    assert settled([OK, OK, BAD, OK, OK, OK], BAD, clear_after=2) == "fail fail fail fail fail ok"
+
+
+def test_wavering_between_ok_and_a_warning_still_reopens():
+    assert settled([OK, ODD, OK], BAD, clear_after=2) == "fail fail ok"
+
+
+def test_a_fault_that_changes_its_code_still_closes():
+    assert settled([BAD, fail("other", ""), BAD], fail_after=2) == "ok ok fail"
+
+
+def test_the_first_result_after_a_boot_opens_at_once():
+    assert settled([OK], unknown(STARTING, ""), provisional=True, clear_after=30) == "ok"
+
+
+def test_since_is_when_the_fault_began_not_when_its_figures_moved():
+    debouncer = Debouncer(Check(), OK, 0, provisional=False)
+    debouncer.hear(fail("low", "4% free"), 1, 1001)
+    debouncer.hear(fail("low", "3% free"), 2, 1002)
+    assert (debouncer.since, debouncer.settled.message) == (1001, "3% free")

@@ -1,0 +1,125 @@
+"""Checks that hang, die or talk nonsense, in real workers."""
+
+import json
+import os
+import time
+from dataclasses import replace
+
+import psutil
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from condor_health.check import Check
+from condor_health.programs import run_program
+from condor_health.result import Result, fail, ok
+from condor_health.runner import Runner, run_once
+from condor_health.worker import decode
+from lab.waiting import wait_until
+
+
+class Scripted(Check):
+    def __init__(self, script, isolated=False, **options):
+        super().__init__(**{"interval": 0.02, **options})
+        self.collect, self.isolated = script, isolated
+
+    def judge(self, collected):
+        return collected
+
+
+def hang():
+    time.sleep(3600)
+
+
+@pytest.fixture
+def start():
+    runners = []
+
+    def started(**checks):
+        runners.append(Runner(checks, None))
+        return runners[-1]
+
+    yield started
+    for runner in runners:
+        runner.close()
+
+
+def hear(runner, enough):
+    heard = []
+
+    def listen():
+        heard.extend((name, each.code) for name, each in runner.results(time.monotonic() + 0.1))
+        return enough(heard)
+
+    wait_until(listen, "enough results", timeout=60, interval=0)
+    return heard
+
+
+def test_a_hung_check_delays_no_other_and_is_started_once(start, tmp_path):
+    def note_and_hang():
+        with (tmp_path / "starts").open("a") as starts:
+            starts.write("x")
+        hang()
+
+    runner = start(
+        hung=Scripted(note_and_hang, timeout=0.05), disk=Scripted(lambda: fail("ro", ""))
+    )
+    hear(runner, lambda heard: min(map(heard.count, [("hung", "timeout"), ("disk", "ro")])) >= 10)
+    assert (tmp_path / "starts").read_text() == "x"
+
+
+def test_a_worker_that_dies_comes_back_and_its_fault_stands(start, tmp_path):
+    def fail_then_die_then_mend():
+        count = len(list(tmp_path.iterdir()))
+        (tmp_path / str(count)).touch()
+        if count == 1:
+            os._exit(1)
+        return ok() if count else fail("io_error", "")
+
+    heard = hear(start(disk=Scripted(fail_then_die_then_mend)), lambda heard: len(heard) >= 3)
+    assert [code for _, code in heard[:3]] == ["io_error", "io_error", "ok"]
+
+
+def test_an_isolated_check_that_dies_costs_only_itself():
+    found = run_once({"bad": Scripted(lambda: os._exit(1), True), "good": Scripted(ok)}, None)
+    assert {name: result.code for name, result in found.items()} == {"bad": "crashed", "good": "ok"}
+
+
+@pytest.mark.parametrize(
+    "nonsense",
+    [
+        None,
+        Result("fine", "x", "x"),
+        Result("ok", 5, "x"),
+        ok().publishing({"A = 1\nStart": True}),
+        ok().publishing({"A": object()}),
+        ok().publishing({"A": "x" * 2**21}),
+        replace(ok(), jobs="true) || (true"),
+    ],
+)
+def test_a_result_that_makes_no_sense_is_unknown(nonsense):
+    assert run_once({"a": Scripted(lambda: nonsense)}, None)["a"].code == "bad_result"
+
+
+@given(st.sampled_from(sorted(ok().to_json())), st.none() | st.integers() | st.lists(st.text()))
+def test_no_reply_crashes_the_supervisor(field, value):
+    result, _ = decode(json.dumps([{**ok().to_json(), field: value}, {}]).encode())
+    assert result.status in ("ok", "unknown")
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
+def test_checks_run_as_the_configured_user():
+    found = run_once({"a": Scripted(lambda: ok(str(os.getresuid())))}, "nobody")
+    assert found["a"].message == "(65534, 65534, 65534)"
+
+
+def test_a_timeout_ends_the_whole_process_group():
+    completed = run_program(["sh", "-c", "sleep 3600 & echo $!; wait"], 1)
+    child = int(completed.stdout)
+    assert completed.timed_out
+    wait_until(lambda: not psutil.pid_exists(child) or psutil.Process(child).status() == "zombie")
+
+
+def test_a_flood_is_cut_off():
+    completed = run_program(["yes"], 60, max_output=1000)
+    assert (completed.flooded, len(completed.stdout)) == (True, 1000)

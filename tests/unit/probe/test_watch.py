@@ -1,0 +1,92 @@
+"""The commands as an admin runs them, with no HTCondor."""
+
+import os
+import select
+
+import pytest
+
+from lab.waiting import wait_until
+
+
+@pytest.mark.parametrize(
+    ("value", "options", "code"), [("good", {}, 0), ("bad", {"on_fail": "warn"}, 1), ("bad", {}, 2)]
+)
+def test_check_exits_as_a_nagios_plugin_does(probe, value, options, code):
+    probe.configure({"a": probe.switch("a", value, **options)})
+    assert probe.run("check").returncode == code
+
+
+def test_check_runs_only_the_named_checks_for_this_host(probe):
+    elsewhere = probe.switch("c", "bad", hosts="no-such-host*")
+    probe.configure({"disk": probe.switch("a"), "b": probe.switch("b", "bad"), "c": elsewhere})
+    assert list(probe.report("check")["checks"]) == ["disk", "b"]
+    assert probe.report("check", "disk")["status"] == "ok"
+    misspelt = probe.run("check", "disc")
+    assert (misspelt.returncode, "'disk'" in misspelt.stderr) == (3, True)
+
+
+def test_a_fault_and_its_end_reach_the_ad_the_status_and_the_journal(probe):
+    probe.configure({"a": probe.switch("a")})
+    probe.start()
+    probe.wait_ad(NodeHealthOk=True, NodeHealthReason="")
+    probe.set("a", "bad")
+    reason = probe.wait_ad(NodeHealthOk=False)["NodeHealthReason"]
+    wait_until(lambda: probe.report("status")["reason"] == reason)
+    probe.set("a", "good")
+    probe.wait_ad(NodeHealthOk=True)
+    assert f"node closed: {reason}\ncheck a: ok" in probe.journal()
+
+
+def test_a_killed_probe_is_unknown_and_resumes_its_verdict(probe):
+    probe.configure({"a": probe.switch("a", "bad", clear_after="1h")})
+    probe.start()
+    wait_until(lambda: probe.report("status")["status"] == "fail")
+    probe.process.kill()
+    probe.process.wait()
+    assert "not running" in probe.report("status")["reason"]
+    probe.set("a", "good")
+    probe.start()
+    probe.wait_ad(NodeHealthOk=False)
+
+
+def test_correcting_a_wrong_check_reopens_without_its_wait(probe):
+    probe.configure({"a": probe.switch("a", "other", clear_after="1h")})
+    probe.start()
+    probe.wait_ad(NodeHealthOk=False)
+    probe.stop()
+    probe.configure({"a": probe.switch("a", "other", clear_after="1h", equals="other")})
+    probe.start()
+    probe.wait_ad(NodeHealthOk=True)
+
+
+def test_a_slow_check_closes_a_booting_node_but_not_a_running_one(probe):
+    slow = {"slow": {"type": "command", "argv": ["/bin/sleep", "20"], "timeout": 60}}
+    probe.configure({})
+    probe.start()
+    probe.wait_ad(NodeHealthOk=True)
+    probe.stop()
+    probe.configure(slow)
+    probe.start()
+    probe.wait_ad(NodeHealthOk=True, NodeHealthChecks="slow")
+    probe.stop()
+    (probe.folder / "run/resume.json").unlink()
+    probe.start()
+    probe.wait_ad(NodeHealthOk=False, NodeHealthCause="slow:starting")
+
+
+def test_a_fault_is_reported_with_nowhere_to_write(probe):
+    nowhere = "/proc/no-such-folder"
+    probe.configure({"a": probe.switch("a", "bad")}, state_dir=nowhere, run_dir=nowhere)
+    probe.start()
+    probe.wait_ad(NodeHealthOk=False, NodeHealthCause="a:mismatch")
+
+
+def test_each_new_reader_of_the_fifo_gets_an_ad_and_a_second_probe_is_refused(probe):
+    fifo = probe.folder / "feed"
+    probe.start(str(fifo))
+    wait_until(fifo.is_fifo, interval=0.05)
+    for _ in range(2):
+        with os.fdopen(os.open(fifo, os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
+            assert select.select([reader], [], [], 60)[0]
+            assert reader.read().startswith(b"NodeHealthOk = true\n")
+    assert "another probe" in probe.run("watch").stderr
