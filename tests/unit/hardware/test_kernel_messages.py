@@ -46,6 +46,7 @@ MEANINGS = {
     ],
     ("warn", "machine_check"): [
         "mce: [Hardware Error]: CPU 3: Machine Check: 0 Bank 7: cc00008000010090",
+        "mce: [Hardware Error]: CPU 0: Machine Check: 0 Bank 6: ee2000000040110a",
         "[Hardware Error]: Corrected error, no action required.",
     ],
     ("warn", "pcie_error"): [

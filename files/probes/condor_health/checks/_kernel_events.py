@@ -58,7 +58,8 @@ _RULES: tuple[tuple[str, Status, str], ...] = (
     ("disk_error", "fail", r"(?P<part>ata[\d.]+): error: \{.* UNC "),
     ("disk_error", "warn", r"(?P<part>ata[\d.]+): (exception Emask|failed command)"),
     ("disk_error", "fail", rf"{_NVME}(controller is down|Device not ready|Removing after probe)"),
-    ("disk_error", "fail", rf"{_NVME}Disabling device after reset failure"),
+    ("disk_error", "fail", rf"{_NVME}Disabling device after reset"),
+    ("disk_error", "fail", rf"block {_DEVICE}: no available path - failing I/O"),
     ("disk_error", "warn", rf"{_NVME}I/O .*QID \d+ timeout, (aborting|reset|disable)"),
     # The raid check knows when the array is whole again.
     ("disk_error", "warn", rf"md/raid\d*:{_DEVICE}: Disk failure on"),
@@ -68,7 +69,7 @@ _RULES: tuple[tuple[str, Status, str], ...] = (
     ("filesystem_error", "fail", r"Aborting journal on device (?P<part>[\w-]+?)(-8)?\.?$"),
     ("filesystem_error", "ok", rf"{_EXT} \({_DEVICE}\): mounted filesystem"),
     ("filesystem_error", "fail", rf"XFS \({_DEVICE}\): .*([Cc]orruption|I/O [Ee]rror|CRC error)"),
-    ("filesystem_error", "fail", rf"XFS \({_DEVICE}\): (Internal error|Filesystem has been shut)"),
+    ("filesystem_error", "fail", rf"XFS \({_DEVICE}\): (Internal error|.*[Ss]hut(ting)? down)"),
     ("filesystem_error", "ok", rf"XFS \({_DEVICE}\): Ending (clean mount|recovery)"),
     ("filesystem_error", "fail", rf"{_BTRFS}(: corrupt| in |: forced readonly)"),
     ("filesystem_error", "warn", rf"BTRFS (error|critical) \(device {_DEVICE}"),
@@ -78,8 +79,9 @@ _RULES: tuple[tuple[str, Status, str], ...] = (
     ("memory_error", "fail", r"mce: Uncorrected hardware memory error"),
     ("machine_check", "fail", rf"{_HARDWARE}(event severity: fatal|Uncorrected|System Fatal)"),
     ("machine_check", "fail", rf"{_HARDWARE}Machine check: "),
-    # Bit 61 of the status word means uncorrected, whatever the words before it say.
-    ("machine_check", "fail", rf"{_HARDWARE}?CPU \d+: Machine Check.*: [2367abef]\w{{15}}$"),
+    # The status word decides, by its bits for valid, uncorrected and enabled. Some firmware leaves
+    # a record without the last at every boot.
+    ("machine_check", "fail", rf"{_HARDWARE}?CPU \d+: Machine Check.*: [bf]\w{{15}}$"),
     ("machine_check", "warn", rf"{_HARDWARE}?(CPU \d+: Machine Check|Machine check events logged)"),
     ("machine_check", "warn", rf"{_HARDWARE}(event severity: recoverable|Corrected|Deferred)"),
     ("pcie_error", "warn", r"\S+ (?P<part>\S+): (AER: )?PCIe Bus Error: severity=Uncorrect"),

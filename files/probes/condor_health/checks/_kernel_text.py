@@ -22,7 +22,7 @@ _KERNEL_PREFIX = (
     r"|\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d,\d{6}[-+]\d\d:?\d\d"
     r"|(?:\S+ ){0,2}kernel(?:\[\d+\])?:(?: :)?"
 )
-_PREFIX = rf"\s*(?:({_KERNEL_PREFIX})|<\d+>|{_DATE})"
+_PREFIX = rf"\s*(?:({_KERNEL_PREFIX})|<\d+>|\[\.\.\.\]|{_DATE})"
 # Enough to tell a log that was saved without prefixes from some other text.
 _BARE_MESSAGE = (
     r"Linux version \d|(NVRM|ACPI|EDAC|IPv6|mce|nfs|md|usb|pci|pcieport|nvme|sd|scsi|ata[\d.]+)"

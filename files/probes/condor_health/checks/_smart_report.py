@@ -58,7 +58,7 @@ def _why_no_verdict(report: Report, disk: str) -> Result:
     if re.search(r"Permission denied|Operation not permitted", said):
         return unknown("no_permission", f"{said}: smartctl needs root, so run the playbook again")
     silent_volume = report.get("device", {}).get("protocol") == "SCSI" and not said
-    unsupported = report.get("smart_support", {}).get("available") is False
+    unsupported = report.get("smart_support") in (False, {"available": False})
     if silent_volume or unsupported or re.search(_NEEDS_A_TYPE, said):
         return not_present(f"{disk} has no SMART data: name the disks behind it, with -d TYPE")
     return unknown("no_status", f"smartctl gives no health status for {disk}: {said or 'use -H'}")

@@ -39,7 +39,7 @@ class Cvmfs(ToolCheck):
     @classmethod
     def detect(cls) -> dict[str, dict[str, object]]:
         files = [*CONFIG.glob("default.d/*.conf"), *CONFIG.glob("default.local")]
-        setting = rb"(?m)^\s*(export\s+)?CVMFS_REPOSITORIES=[\"']?[\w$`]"
+        setting = rb"(?m)^[ \t]*(export\s+)?CVMFS_REPOSITORIES=[\"']?[\w$`]"
         listed = any(re.search(setting, file.read_bytes()) for file in files)
         return {"cvmfs": {"on_fail": "warn"}} if listed and cls().tool_path() else {}
 

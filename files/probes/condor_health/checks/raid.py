@@ -47,7 +47,7 @@ class Raid(Check):
     def judge(self, mdstat: str) -> Result:
         _, *parts = re.split(_HEADING, mdstat)
         arrays = dict(zip(parts[::2], parts[1::2]))
-        if not arrays and not re.search(r"(?m)^\s*Personalities\s*:", mdstat):
+        if not arrays and not re.search(r"(?m)^[ \t]*Personalities\s*:", mdstat):
             return unknown("unreadable", "this is empty, or not the text of /proc/mdstat")
         judged = [name for name in arrays if name not in self.ignore]
         result = worst(

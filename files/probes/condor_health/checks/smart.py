@@ -116,7 +116,11 @@ class Smart(ToolCheck):
 
 def _reports(output: str) -> Iterator[Report]:
     """Skips what lies between the reports, such as a shell's prompt."""
-    decoder, opening, position = json.JSONDecoder(strict=False), re.compile(r"(?m)^[ \t]*\{"), 0
+    decoder, opening, position = (
+        json.JSONDecoder(strict=False),
+        re.compile(r"(?m)(^[ \t]*|(?<=\}))\{"),
+        0,
+    )
     while start := opening.search(output, position):
         report, position = decoder.raw_decode(output, start.end() - 1)
         if not report.keys() & {"smartctl", "device", "devices", "smart_status"}:
