@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -75,13 +75,13 @@ def parse_table(text: str) -> dict[str, Mount]:
 
 
 def mounted() -> dict[str, Mount]:
-    return parse_table(os.fsdecode(MOUNTS.read_bytes()))
+    return parse_table(_read(MOUNTS))
 
 
 def fstab() -> dict[str, Mount]:
     """The filesystems that are mounted at boot."""
     try:
-        table = parse_table(os.fsdecode(FSTAB.read_bytes()))
+        table = parse_table(_read(FSTAB))
     except FileNotFoundError:
         return {}
     return {
@@ -125,6 +125,15 @@ def resolve(path: str, table: dict[str, Mount]) -> str:
 def is_local(mounts: Iterable[Mount | None]) -> bool:
     """Whether every account of a volume agrees that it is this node's own."""
     return not any(mount and (mount.network or mount.fstype == "fuseblk") for mount in mounts)
+
+
+def _read(path: Path) -> str:
+    # A buffered file makes twice the system calls.
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        return os.fsdecode(b"".join(iter(partial(os.read, descriptor, 1 << 16), b"")))
+    finally:
+        os.close(descriptor)
 
 
 def _unescape(field: str) -> str:

@@ -67,14 +67,14 @@ class DiskFree(Check):
                 raise ConfigError(f"min_{what} is above max_{what}")
 
     def collect(self) -> Usage:
-        if self.if_mounted and self.path not in _mounts.mounted():
+        table = _mounts.mounted()
+        if self.if_mounted and self.path not in table:
             raise Finding(ok(f"{self.path} is not a mount point"))
         try:
             counts = os.statvfs(self.path)
         except OSError as error:
             message = f"cannot measure {self.path} ({error.strerror}): check the path and its mount"
             raise Finding(unknown("unreadable", message)) from None
-        table = _mounts.mounted()
         path = _mounts.resolve(self.path, table)
         listed = _mounts.holding(path, _mounts.fstab_if_readable())
         if listed and listed.path not in (*table, "/"):

@@ -72,6 +72,7 @@ class MountCheck(Check):
     def __init__(self, /, **given: object) -> None:
         super().__init__(**given)
         self._probes: dict[str, Errand] = {}
+        self._table: dict[str, Mount] = {}
 
     def validate(self) -> None:
         for key in ("fstab", "ignore") if self.path else ("source", "fstype", "mount_options"):
@@ -90,7 +91,7 @@ class MountCheck(Check):
         self._probe(list(expected))
         hung = self._hung(list(expected))
         # Read after the probes, which wake the automounter.
-        table = _mounts.mounted()
+        table = self._table = _mounts.mounted()
         seen = []
         for path, listed in expected.items():
             probe, beneath = self._probes[path], _mounts.holding(path, table)
@@ -114,7 +115,8 @@ class MountCheck(Check):
         return volume.hung(self.timeout).publishing({"NODE_CHECK_MOUNTS": False})
 
     def _expected(self) -> dict[str, Mount | None]:
-        table = _mounts.mounted()
+        # The last run's table serves while it has the path: reading it is the dearest step.
+        table = self._table if self.path in self._table else _mounts.mounted()
         if self.path:
             path = _mounts.resolve(self.path, table)
             return {path: _mounts.fstab_if_readable().get(path)}
