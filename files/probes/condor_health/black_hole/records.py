@@ -1,0 +1,155 @@
+"""Reads the job ads of STARTD_HISTORY, and keeps only how each job ended."""
+
+from __future__ import annotations
+
+import math
+import re
+from dataclasses import dataclass
+from enum import Enum
+
+BANNER = re.compile(rb"^\*\*\*.*\n", re.MULTILINE)
+
+# Arguments and Environment may hold secrets, so they are never even picked out.
+_ATTRIBUTE = re.compile(
+    rb"\n[ \t]*(Owner|User|Cmd|CompletionDate|RemoteWallClockTime|JobDuration|JobPid"
+    rb"|ExitCode|ExitBySignal|ExitSignal|JobSuccessExitCode|SuccessCheckpointExitCode|ToE"
+    rb"|AssignedGPUs|MemoryUsage|ResidentSetSize|RequestMemory|MemoryProvisioned|DiskUsage"
+    rb"|DiskProvisioned|NumShadowStarts|VacateReasonCode|BadputCausedBy(?:Draining|Preemption))"
+    rb"[ \t]*=(.*)",
+    re.IGNORECASE,
+)
+_MAX_TEXT = 200
+_LAST_DATE = 2**33
+_OWN_ACCORD = "OF_ITS_OWN_ACCORD"
+# Short enough to notice an upgrade to a release without tags.
+_TAG_MEMORY = 86400
+# SIGILL, SIGABRT, SIGBUS, SIGFPE and SIGSEGV. Any other signal comes from outside the job.
+_CRASHES = (4, 6, 7, 8, 11)
+# A shell's exit code when it passes on SIGKILL, SIGTERM, SIGXCPU or SIGXFSZ.
+_KILLED = (137, 143, 152, 153)
+
+
+class Outcome(Enum):
+    SUCCEEDED = "succeeded"
+    FAILED = "failed"
+    NOT_STARTED = "not started"
+    # Removed, evicted, or over its own limits.
+    STOPPED = "stopped"
+
+
+@dataclass(frozen=True)
+class Job:
+    user: str
+    # Ends in "..." where only its beginning is known.
+    executable: str
+    started: float
+    ended: float
+    outcome: Outcome
+    gpus: tuple[str, ...] = ()
+
+    @property
+    def run_time(self) -> float:
+        return self.ended - self.started
+
+
+class _Ad:
+    def __init__(self, record: bytes) -> None:
+        found = _ATTRIBUTE.findall(b"\n" + record)
+        self._values: dict[bytes, bytes] = {name.lower(): value for name, value in found}
+
+    def source(self, name: str) -> str:
+        return self._values.get(name.lower().encode(), b"").decode(errors="replace").strip()
+
+    def number(self, name: str) -> float | None:
+        return _number(self.source(name))
+
+    def is_true(self, name: str) -> bool:
+        return self.source(name).lower() == "true"
+
+    def text(self, name: str) -> str:
+        """As much of a string as can be written back into an expression unchanged."""
+        source = self.source(name)
+        if len(source) < 2 or source[0] != '"' or source[-1] != '"':
+            return ""
+        whole = source[1:-1]
+        for length, character in enumerate(whole):
+            if length == _MAX_TEXT or character in '"\\\ufffd' or not character.isprintable():
+                return whole[:length] + "..."
+        return whole
+
+
+class Reader:
+    """Tells a job's own exit from one that HTCondor asked for, which takes a little memory.
+
+    Where the starter tags each exit of a job's own accord (`ToE`), a job with no tag was removed
+    or evicted, even if it caught the signal and exited 1. Later releases write no tags.
+    """
+
+    def __init__(self, tagged_at: float = 0) -> None:
+        self.tagged_at = tagged_at
+
+    def job(self, record: bytes) -> Job | None:
+        """None for what is not a job's record."""
+        ad = _Ad(record)
+        user = ad.text("Owner") or ad.text("User").partition("@")[0]
+        ended = ad.number("CompletionDate")
+        if not user or ended is None or not 0 < ended < _LAST_DATE:
+            return None
+        # The startd's own figure, which includes the transfer of files.
+        run_time = ad.number("RemoteWallClockTime") or ad.number("JobDuration") or 0
+        started = ended - min(max(run_time, 0), ended)
+        gpus = tuple(sorted(set(re.findall(r"[\w:/-]+", ad.text("AssignedGPUs")))))
+        if _has_own_exit_tag(ad, started):
+            self.tagged_at = ended
+            stopped = False
+        else:
+            tags_expected = bool(ad.source("ToE")) or ended - self.tagged_at < _TAG_MEMORY
+            stopped = tags_expected or bool(ad.number("VacateReasonCode"))
+        return Job(user, ad.text("Cmd") or "...", started, ended, _outcome(ad, stopped), gpus)
+
+
+def parse_jobs(history: bytes) -> list[Job]:
+    """The complete records' jobs: a record without its closing `***` line is still being written."""
+    reader = Reader(tagged_at=_LAST_DATE if _OWN_ACCORD.encode() in history else 0)
+    return [job for job in map(reader.job, BANNER.split(history)[:-1]) if job]
+
+
+def _has_own_exit_tag(ad: _Ad, started: float) -> bool:
+    tag = ad.source("ToE")
+    when = re.search(r"\bWhen = (\d{1,12})", tag)
+    # A job that is run again still carries the tag of its last run.
+    stale = when and int(when[1]) < started and (ad.number("NumShadowStarts") or 0) > 1
+    return _OWN_ACCORD in tag and not stale
+
+
+def _outcome(ad: _Ad, stopped: bool) -> Outcome:
+    if ad.is_true("BadputCausedByDraining") or ad.is_true("BadputCausedByPreemption"):
+        return Outcome.STOPPED
+    if ad.number("JobPid") is None:
+        return Outcome.NOT_STARTED
+    if stopped:
+        return Outcome.STOPPED
+    if ad.is_true("ExitBySignal"):
+        failed = ad.number("ExitSignal") in _CRASHES
+    else:
+        code = ad.number("ExitCode")
+        wanted = (0, ad.number("JobSuccessExitCode"), ad.number("SuccessCheckpointExitCode"))
+        if code is not None and code in wanted:
+            return Outcome.SUCCEEDED
+        failed = code is not None and code not in _KILLED
+    return Outcome.FAILED if failed and not _is_over_limits(ad) else Outcome.STOPPED
+
+
+def _is_over_limits(ad: _Ad) -> bool:
+    memory = ad.number("MemoryUsage") or (ad.number("ResidentSetSize") or 0) / 1024
+    allowed = ad.number("MemoryProvisioned") or ad.number("RequestMemory") or math.inf
+    disk = ad.number("DiskUsage") or 0
+    return memory > allowed or disk > (ad.number("DiskProvisioned") or math.inf)
+
+
+def _number(source: str) -> float | None:
+    try:
+        value = float(source)
+    except ValueError:
+        return None
+    return value if math.isfinite(value) else None
