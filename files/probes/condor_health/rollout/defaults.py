@@ -1,0 +1,79 @@
+"""The checks that a node gets with no variables, and the options that come from HTCondor."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+
+from ..checks import check_type, type_names
+from ..tool_check import ToolCheck
+from . import paths
+from .condor_config import CondorConfig
+from .layers import Checks, type_of
+from .variables import Variables
+
+_FROM_CONDOR = {
+    "load": {"cpus": "NUM_CPUS"},
+    "black_hole": {
+        "history": "STARTD_HISTORY",
+        "execute": "EXECUTE",
+        "wrapper": "USER_JOB_WRAPPER",
+    },
+}
+_SLOT_EXECUTE = re.compile(r"SLOT(_TYPE_)?\d+_EXECUTE")
+
+
+def condor_values(config: CondorConfig) -> dict[str, str]:
+    names = ["LOG", "TMP_DIR", "TEMP_DIR", *filter(_SLOT_EXECUTE.fullmatch, config.raw())]
+    names += [macro for options in _FROM_CONDOR.values() for macro in options.values()]
+    return {name: macro.value for name, macro in config.look_up(*names).items()}
+
+
+def default_checks(variables: Variables, condor: Mapping[str, str]) -> Checks:
+    """In the order in which reasons are given."""
+    checks = writable_checks(condor)
+    for name in type_names():
+        kind = check_type(name)
+        needs_bmc = issubclass(kind, ToolCheck) and kind.privilege == "ipmi"
+        if not (needs_bmc and variables.ipmi_access == "none"):
+            checks |= {key: {"type": name, **entry} for key, entry in kind.detect().items()}
+    if variables.nhc_conf:
+        scripts = {"scripts_dir": paths.PLUGINS} if variables.plugins else {}
+        checks["nhc"] = {"type": "nhc", "conf": variables.nhc_conf, **scripts}
+    return checks
+
+
+def writable_checks(condor: Mapping[str, str]) -> Checks:
+    executes = {"execute": condor["EXECUTE"]}
+    for name in sorted(filter(_SLOT_EXECUTE.fullmatch, condor)):
+        if condor[name] not in executes.values():
+            executes[name.lower()] = condor[name]
+    others = {
+        "log": condor["LOG"],
+        "tmp": condor.get("TMP_DIR") or condor.get("TEMP_DIR") or "/tmp",
+        "root": paths.WRITE_TEST,
+    }
+    # A full EXECUTE eats jobs fastest, so it is looked at most often.
+    return {
+        **{key: {"type": "writable", "path": at, "interval": 0.5} for key, at in executes.items()},
+        **{key: {"type": "writable", "path": at} for key, at in others.items()},
+    }
+
+
+def fill_in(checks: Checks, condor: Mapping[str, str]) -> Checks:
+    """Adds what HTCondor's config says, where the site has set nothing."""
+    filled = {}
+    for name, entry in checks.items():
+        wanted = _FROM_CONDOR.get(type_of(entry), {})
+        known = {key: condor[macro] for key, macro in wanted.items() if macro in condor}
+        added = {key: value for key, value in known.items() if _fits(entry, key, value)}
+        filled[name] = {**entry, **added, **entry}
+    return filled
+
+
+def _fits(entry: Mapping[str, object], key: str, value: str) -> bool:
+    try:
+        # NUM_CPUS may be an expression, or 0 for all that the machine has.
+        return bool(check_type(type_of(entry)).options()[key].parse(value))
+    except ValueError:
+        return False

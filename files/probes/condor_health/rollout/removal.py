@@ -1,0 +1,39 @@
+"""What `state: absent` has to take away. Changes nothing."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from ..programs import find_program
+from ..settings import DEFAULT_RUN_DIR, DEFAULT_STATE_DIR
+from . import access, installed, paths
+from .condor_config import CondorConfig
+from .gate import gate_path
+from .plan import Plan, basics
+from .record import Record
+from .request import Request
+
+
+def plan_removal(request: Request) -> Plan:
+    record, config = Record.load(), installed.document()
+    gate = gate_path(CondorConfig()) if find_program("condor_config_val") else ""
+    # A state folder that the site made may hold anything else too.
+    state = [config.get(key) for key in ("state_dir", "spare_state_dir")]
+    files = [paths.SUDOERS, paths.UNIT, *Path(paths.HOOKS).glob("condor-health-*-hook")]
+    files += [paths.PROGRAM, DEFAULT_RUN_DIR, DEFAULT_STATE_DIR]
+    files += [folder for folder in state if folder in record.folders]
+    devices = access.ipmi_devices()
+    return {
+        **basics(request.variables),
+        "has_unit": os.path.exists(paths.UNIT),
+        "has_condor": bool(gate),
+        "has_gate": os.path.exists(gate),
+        "held": bool(config and installed.report()["holds"]),
+        "udev": {
+            "wanted": False,
+            "installed": os.path.exists(paths.UDEV_RULE),
+            "restore": {path: was for path, was in record.devices.items() if path in devices},
+        },
+        "files": [str(path) for path in files if os.path.lexists(path)],
+    }

@@ -1,0 +1,110 @@
+"""The steps that the role and its modules ask of a node. Each answers as an Ansible module does."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import asdict
+from typing import Any
+
+from ..options import ConfigError
+from . import activate, installed, packages, paths
+from .condor_config import CondorConfig
+from .errors import NodeError
+from .gate import check_gate
+from .plan import make_plan
+from .record import Record
+from .removal import plan_removal
+from .request import Request
+from .startd import Startd
+from .system import output
+from .trial import run_trial
+from .variables import Variables
+
+Json = dict[str, Any]
+
+
+def _survey(data: Json) -> Json:
+    request = Request.from_json(data)
+    try:
+        plan = make_plan(request) if request.variables.state == "present" else plan_removal(request)
+    except ConfigError as error:
+        # The role stops the whole play for these, and not this node alone.
+        return {"problems": str(error)}
+    return {"problems": "", "plan": plan}
+
+
+def _trial(data: Json) -> Json:
+    request = Request.from_json(data)
+    plan = make_plan(request)
+    if plan["packages"] and not data["check_mode"]:
+        raise NodeError(
+            f"{', '.join(plan['packages'])} is still missing for {request.variables.python}"
+        )
+    notes = plan["notes"] + check_gate(CondorConfig(), plan["gate"]["path"], request.gate)
+    if plan["packages"]:
+        notes.append(f"the checks were not tried: they need {', '.join(plan['packages'])}")
+        return {"plan": plan, "notes": notes, "trial": None}
+    return {"plan": plan, "notes": notes, "trial": run_trial(request, plan)}
+
+
+def _apply_gate(data: Json) -> Json:
+    if data["check_mode"]:
+        return {"changed": data["changed"]}
+    return activate.apply_gate(Request.from_json(data), changed=data["changed"])
+
+
+def _lift_gate(data: Json) -> Json:
+    request = Request.from_json(data)
+    if data["check_mode"]:
+        return {"changed": plan_removal(request)["has_gate"]}
+    return activate.lift_gate(request)
+
+
+def _rescue(data: Json) -> Json:
+    return {} if data["check_mode"] else activate.rescue(Request.from_json(data))
+
+
+def _finish_removal(data: Json) -> Json:
+    """The record goes last, so that a removal that was interrupted can be run again."""
+    changed = os.path.exists(paths.FOLDER)
+    if data["check_mode"] or not changed:
+        return {"changed": changed}
+    record = Record.load()
+    notes = packages.remove(record.packages, packages.family_of(packages.os_release()))
+    shutil.rmtree(paths.FOLDER)
+    output("systemctl", "daemon-reload")
+    for folder in reversed(record.folders):
+        with suppress(OSError):
+            os.rmdir(folder)
+    return {"changed": True, "notes": notes}
+
+
+def _slots(data: Json) -> Json:
+    unit = installed.document().get("condor_unit") or Variables().condor_unit
+    startd = Startd(CondorConfig(), unit)
+    slots = startd.slots()
+    answer: Json = {"slots": slots and [asdict(slot) for slot in slots]}
+    if slots and data["permissions"]:
+        answer["anyone_may_write"] = startd.anyone_may_write()
+    return answer
+
+
+STEPS: dict[str, Callable[[Json], Json]] = {
+    "survey": _survey,
+    "trial": _trial,
+    "apply-gate": _apply_gate,
+    "lift-gate": _lift_gate,
+    "rescue": _rescue,
+    "finish-removal": _finish_removal,
+    "slots": _slots,
+}
+
+
+def run_step(name: str, data: Json) -> Json:
+    try:
+        return STEPS[name](data)
+    except (ConfigError, NodeError) as error:
+        return {"failed": True, "msg": str(error)}

@@ -1,0 +1,181 @@
+"""Verifies a node's probe and gate."""
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: node_health
+short_description: Verify an execute node's health probe and gate
+description:
+  - Returns what the running probe says, and asks the startd whether the live C(Start) of every
+    slot carries the gate and a fresh verdict.
+  - Fails if the probe is silent or a slot is not gated. A sick or held node is no failure, unless
+    O(status) or O(closed) says so. While HTCondor is stopped it warns.
+  - Warns when ordinary users may write to the startd's ad, and so could lift the gate.
+  - Changes nothing.
+author: The nodehealth.condor contributors
+options:
+  status:
+    description: Fail unless the node's status is, or becomes, one of these.
+    type: list
+    elements: str
+    choices: [ok, warn, fail, unknown]
+  closed:
+    description: Fail unless the node is, or becomes, closed (V(true)) or open (V(false)).
+    type: bool
+  wait:
+    description:
+      - Seconds to wait for O(status) and O(closed).
+      - A probe or a startd that is just starting always gets 30 s.
+    type: float
+    default: 0
+  gate:
+    description: Whether to ask the startd.
+    type: bool
+    default: true
+attributes:
+  check_mode:
+    description: Works the same in check mode.
+    support: full
+"""
+
+EXAMPLES = r"""
+- name: Verify the probe and the gate
+  nodehealth.condor.node_health:
+  register: health
+
+- name: Wait for a rebooted node to open
+  nodehealth.condor.node_health:
+    closed: false
+    wait: 300
+
+- name: Assert that no check fails
+  nodehealth.condor.node_health:
+    status: [ok, warn]
+"""
+
+RETURN = r"""
+status:
+  description: V(ok), V(warn), V(fail) or V(unknown).
+  returned: always
+  type: str
+reason:
+  description: The first reason, or an empty string.
+  returned: always
+  type: str
+closed:
+  description: Whether the probe's verdict closes the node.
+  returned: always
+  type: bool
+would_close:
+  description: The same, but also true in observe mode.
+  returned: always
+  type: bool
+checks:
+  description: Each check's C(status), C(code), C(message), C(effect) and C(since), by name.
+  returned: always
+  type: dict
+holds:
+  description: The holds in force.
+  returned: always
+  type: list
+  elements: dict
+overrides:
+  description: The overrides in force.
+  returned: always
+  type: list
+  elements: dict
+slots:
+  description:
+    - Each slot's C(name) and live C(start), and whether it is C(gated) and its verdict C(fresh).
+    - Empty while HTCondor is stopped.
+  returned: when O(gate=true)
+  type: list
+  elements: dict
+"""
+
+import json
+import time
+from typing import Any
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils.probe import ask_probe
+
+_SETTLE = 30
+_PAUSE = 1
+_RETURNED = ("status", "reason", "closed", "would_close", "checks", "holds", "overrides")
+_WRITABLE = (
+    "ordinary users may write to the startd's ad, and so lift the health gate:"
+    " limit STARTD.ALLOW_WRITE to the pool's daemons"
+)
+
+
+def broken(report: dict[str, Any], slots: list[dict[str, Any]] | None) -> str:
+    """What is wrong with the probe or the gate. `slots` is None if the startd is stopped."""
+    if "pid" not in report:
+        return str(report["reason"])
+    if slots == []:
+        return "the startd does not answer"
+    for slot in slots or []:
+        if not slot["gated"]:
+            return (
+                f"{slot['name']} is not gated, as its Start is {slot['start']}:"
+                " run the playbook, which keeps the gate or names the file that removes it"
+            )
+        if not slot["fresh"]:
+            return f"{slot['name']} has no fresh verdict: look for NODEHEALTH in the StartLog"
+    return ""
+
+
+def unmet(report: dict[str, Any], status: list[str] | None, closed: bool | None) -> str:
+    reason = f": {report['reason']}" if report["reason"] else ""
+    if status and report["status"] not in status:
+        return f"the status is {report['status']}, not {' or '.join(status)}{reason}"
+    if closed is not None and report["closed"] != closed:
+        return f"the node is {'closed' if report['closed'] else 'open'}{reason}"
+    return ""
+
+
+def main() -> None:
+    module = AnsibleModule(
+        argument_spec={
+            "status": {
+                "type": "list",
+                "elements": "str",
+                "choices": ["ok", "warn", "fail", "unknown"],
+            },
+            "closed": {"type": "bool"},
+            "wait": {"type": "float", "default": 0},
+            "gate": {"type": "bool", "default": True},
+        },
+        supports_check_mode=True,
+    )
+    options, began = module.params, time.monotonic()
+    startd: dict[str, Any] = {"slots": None}
+    while True:
+        report = ask_probe(module, "status", "--json")
+        if options["gate"]:
+            # Each refusal is a line in the StartLog, so permissions are tested once.
+            wanted = json.dumps({"permissions": not startd["slots"]})
+            startd |= ask_probe(module, "rollout", "slots", data=wanted)
+        fault = broken(report, startd["slots"])
+        problem = fault or unmet(report, options["status"], options["closed"])
+        settling = bool(fault or not report["ready"])
+        patience = max(options["wait"] if problem else 0, _SETTLE if settling else 0)
+        if time.monotonic() - began >= patience:
+            break
+        time.sleep(_PAUSE)
+    result = {key: report[key] for key in _RETURNED}
+    if options["gate"]:
+        result["slots"] = startd["slots"] or []
+        if startd["slots"] is None:
+            module.warn("HTCondor's startd is not running, so its gate cannot be verified")
+        if startd.get("anyone_may_write"):
+            module.warn(_WRITABLE)
+    if problem:
+        module.fail_json(msg=problem, **result)
+    module.exit_json(changed=False, **result)
+
+
+if __name__ == "__main__":
+    main()

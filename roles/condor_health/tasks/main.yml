@@ -1,0 +1,16 @@
+---
+# The order keeps an interrupted run harmless: the gate comes after the probe, and goes before it.
+- name: Validate the variables and try new checks
+  ansible.builtin.import_tasks: preflight.yml
+
+- name: Install
+  ansible.builtin.include_tasks: install.yml
+  when: condor_health_node.state == "present"
+
+- name: Set or restore errors=panic
+  ansible.builtin.include_tasks: errors_panic.yml
+  when: condor_health_node.errors_panic | length > 0 or condor_health_node.errors_panic_recorded
+
+- name: Remove
+  ansible.builtin.include_tasks: remove.yml
+  when: condor_health_node.state == "absent"
