@@ -51,9 +51,12 @@ class _Lane:
 
 
 class Runner:
-    def __init__(self, checks: Mapping[str, Check], user: str | None) -> None:
+    def __init__(
+        self, checks: Mapping[str, Check], user: str | None, poll: select.poll | None = None
+    ) -> None:
+        """Whatever else is registered in `poll` also ends a wait for results."""
         self._account = find_account(user)
-        self._poll = select.poll()
+        self._poll = poll or select.poll()
         self._by_descriptor: dict[int, _Lane] = {}
         self._lanes: dict[str, _Lane] = {}
         shared = _Worker()

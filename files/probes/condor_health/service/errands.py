@@ -16,6 +16,10 @@ class Errands:
     def __init__(self) -> None:
         self._running: dict[str, tuple[int, Done | None]] = {}
 
+    @property
+    def idle(self) -> bool:
+        return not self._running
+
     def busy(self, name: str) -> bool:
         return name in self._running
 

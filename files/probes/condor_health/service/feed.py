@@ -14,11 +14,12 @@ from ..options import ConfigError
 class Fifo:
     """Never blocks, whether the startd is down or has stopped reading."""
 
-    def __init__(self, path: Path, reader: pwd.struct_passwd | None) -> None:
+    def __init__(self, path: Path, reader: pwd.struct_passwd | None, poll: select.poll) -> None:
+        """`poll` wakes when the reader goes, or a quick successor would pass for the same one."""
         self._path = path
         self._reader = reader
         self._descriptor: int | None = None
-        self._hangup = select.poll()
+        self._poll = poll
         self._unsent = b""
         self._create()
         if not path.is_fifo():
@@ -28,10 +29,12 @@ class Fifo:
     def connected(self) -> bool:
         return self._descriptor is not None
 
+    def notice_hangup(self) -> None:
+        if any(descriptor == self._descriptor for descriptor, _ in self._poll.poll(0)):
+            self._disconnect()
+
     def connect(self) -> bool:
         """Returns True when there is a new reader, which has seen no ad yet."""
-        if self.connected and self._hangup.poll(0):
-            self._disconnect()
         if self.connected:
             return False
         try:
@@ -42,7 +45,7 @@ class Fifo:
             return False
         except OSError:
             return False
-        self._hangup.register(self._descriptor, 0)
+        self._poll.register(self._descriptor, 0)
         return True
 
     def send(self, ad: str) -> bool:
@@ -67,7 +70,7 @@ class Fifo:
 
     def _disconnect(self) -> None:
         assert self._descriptor is not None
-        self._hangup.unregister(self._descriptor)
+        self._poll.unregister(self._descriptor)
         os.close(self._descriptor)
         self._descriptor, self._unsent = None, b""
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import select
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -24,7 +25,9 @@ from .publisher import Publisher
 from .refresh import CollectorRefresh
 from .snapshot import Snapshot
 
-TICK = 0.5
+# Each wake-up costs CPU, so holds are looked for once a second unless something is under way.
+IDLE_TICK = 1.0
+BUSY_TICK = 0.25
 BEAT_INTERVAL = 2.0
 # How long the first ad waits for fresh results.
 FIRST_RESULTS = 1.0
@@ -41,12 +44,14 @@ class Supervisor:
         self._errands = Errands()
         self._debouncers = resume.restore(folder, checks)
         self._memories = {name: check.memory for name, check in checks.items()}
-        self._runner = Runner(checks, settings.user)
+        poll = select.poll()
+        self._runner = Runner(checks, settings.user, poll)
+        self._fifo = Fifo(fifo, find_account(settings.user), poll) if fifo else None
         self._ledger = LiveLedger(LedgerStore(settings), self._errands, writable=keeps_state)
         self._snapshot = Snapshot(folder, checks, self._debouncers) if keeps_state else None
         self._actions = Actions(settings, checks, self._errands, self._ledger) if fifo else None
         self._publisher = Publisher(
-            Fifo(fifo, find_account(settings.user)) if fifo else Printer(),
+            self._fifo or Printer(),
             CollectorRefresh(folder, self._errands) if fifo else None,
         )
         self._verdict = self._decide()
@@ -70,7 +75,10 @@ class Supervisor:
             self._step()
             self._notifier.send("READY=1")
             while not self._stopping:
-                self._hear(self._runner.results(until=min(self._next_tick, self._publisher.due)))
+                finished = self._runner.results(until=min(self._next_tick, self._publisher.due))
+                if self._fifo and not finished:
+                    self._fifo.notice_hangup()
+                self._hear(finished)
                 self._step()
         finally:
             self._runner.close()
@@ -98,7 +106,6 @@ class Supervisor:
         now = time.monotonic()
         if not (self._verdict_is_stale or now >= min(self._next_tick, self._publisher.due)):
             return
-        self._next_tick = (now // TICK + 1) * TICK
         beat = now >= self._next_beat
         self._errands.reap()
         news = self._reconsider(now)
@@ -107,6 +114,8 @@ class Supervisor:
             self._next_beat = (now // BEAT_INTERVAL + 1) * BEAT_INTERVAL
             self._notifier.send("WATCHDOG=1")
         self._keep_snapshot(news=news, beat=beat)
+        tick = IDLE_TICK if self._errands.idle else BUSY_TICK
+        self._next_tick = (now // tick + 1) * tick
 
     def _reconsider(self, now: float) -> bool:
         """Returns whether the ad has news."""
