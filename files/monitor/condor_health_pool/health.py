@@ -17,12 +17,12 @@ HEALTHS: tuple[Health, ...] = get_args(Health)
 # Watched by a probe that finds no reason to close them.
 IN_SERVICE: tuple[Health, ...] = ("refusing", "warning", "healthy")
 
-# Only a node in observe mode stays open this long without a heartbeat.
+# In observe mode the gate stays open without a heartbeat, so only its age tells.
 _SILENT_AFTER = 60
 UNREMARKABLE = (
     'NODE_IS_HEALTHY =?= true && NodeHealthStatus =?= "ok" && NodeHealthOk =?= true'
     ' && NodeHealthRefusal =?= "" && NodeHealthOverride =?= "" && NodeHealthWouldClose =!= true'
-    f" && MyCurrentTime - NodeHealthBeat < {_SILENT_AFTER}"
+    f" && NodeHealthGate =?= true && MyCurrentTime - NodeHealthBeat < {_SILENT_AFTER}"
 )
 ATTRIBUTES = (
     "MyCurrentTime",
@@ -39,6 +39,7 @@ ATTRIBUTES = (
     "NodeHealthWarning",
     "NodeHealthWouldClose",
     "Offline",
+    "StartError",
 )
 
 
@@ -111,31 +112,40 @@ def judge(ad: Ad) -> Verdict:
     """The verdict on a slot's ad, in which an attribute that is undefined has the value None."""
     if ad.get("Offline") is True:
         return Verdict("missing", "node:offline", "the node is hibernating", takes_jobs=False)
-    beat = whole(ad, "NodeHealthBeat") or None
-    if beat is None and "NodeHealthGate" not in ad:
+    if "NodeHealthGate" not in ad:
         reason = "no health probe is installed: apply the condor_health role"
         return Verdict("no_probe", "probe:absent", reason)
 
     cause, since = text(ad, "NodeHealthCause"), whole(ad, "NodeHealthSince") or None
     reason = text(ad, "NodeHealthReason")
-    shut = ad.get("NODE_IS_HEALTHY") is False
-    overdue = beat is None or whole(ad, "MyCurrentTime") - beat >= _SILENT_AFTER
-    if overdue or (shut and ad.get("NodeHealthOk") is not False):
+    shut, passing = ad.get("NODE_IS_HEALTHY") is False, ad.get("NodeHealthOk") is not False
+    if _is_silent(ad, shut, passing):
         reason = "the health probe is silent: see systemctl status condor-health on the node"
-        shut = shut or ad.get("NodeHealthOk") is False
+        beat = whole(ad, "NodeHealthBeat") or None
         return Verdict("silent", "probe:silent", reason, beat, takes_jobs=not shut)
-    if ad.get("NodeHealthOk") is False:
+    if not passing:
         return Verdict("closed", cause, reason, since, takes_jobs=False)
+    if shut:
+        reason = text(ad, "StartError") or "the site's own NODE_IS_HEALTHY is false"
+        return Verdict("closed", "site:unhealthy", reason, takes_jobs=False)
     if ad.get("NodeHealthWouldClose") is True:
         return Verdict("would_close", cause, reason, since)
     if refusal := text(ad, "NodeHealthRefusal"):
         return Verdict("refusing", cause, refusal, since)
     warning, override = text(ad, "NodeHealthWarning"), text(ad, "NodeHealthOverride")
     if override or ad.get("NodeHealthStatus") != "ok":
-        words = filter(None, (warning or reason, override and f"override: {override}"))
+        words = filter(None, (reason or warning, override and f"override: {override}"))
         cause = cause or ("admin:override" if override else "probe:unknown")
         return Verdict("warning", cause, "; ".join(words), since)
     return Verdict()
+
+
+def _is_silent(ad: Ad, shut: bool, passing: bool) -> bool:
+    """The heartbeat is long overdue, or the gate has stopped following the probe's verdict."""
+    beat = whole(ad, "NodeHealthBeat")
+    if not beat or whole(ad, "MyCurrentTime") - beat >= _SILENT_AFTER:
+        return True
+    return (shut and ad["NodeHealthGate"] is not True) if passing else not shut
 
 
 def count_by_health(nodes: Iterable[Node]) -> dict[Health, int]:

@@ -15,6 +15,7 @@ from ..health import Node
 from ..output import Column, moment
 from ..pool import Pool
 
+_MOST_PROBLEMS_IN_AD = 20
 _JOB = [Column("job"), Column("schedd"), Column("user"), Column("cores")]
 _TABLES = {
     "checks": [
@@ -103,8 +104,9 @@ def checks_of(ad: Ad) -> list[dict[str, Any]]:
         if isinstance(problem, dict)
     ]
     listed = {"", *(row["check"] for row in rows)}
+    rest = "ok" if len(rows) < _MOST_PROBLEMS_IN_AD else "unknown"
     return rows + [
-        {"check": name, "status": "ok", "code": "ok", "message": "", "since": None}
+        {"check": name, "status": rest, "code": rest, "message": "", "since": None}
         for name in text(ad, "NodeHealthChecks").split(",")
         if name not in listed
     ]

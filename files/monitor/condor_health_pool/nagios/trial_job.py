@@ -1,4 +1,4 @@
-"""Submits a job, waits for it, and removes it: the one thing that this program changes."""
+"""Submits a job, waits for it, and sees it gone: the one thing that this program changes."""
 
 from __future__ import annotations
 
@@ -13,15 +13,17 @@ from typing import Any, TypeVar
 from .. import children
 from ..ads import Ad, bindings, plain, text, whole
 from ..errors import NoAnswer, PoolError
+from ..history.schedd import finished_jobs
 from ..output import span
 from ..pool import Pool, Schedd
 from .plugin import Outcome, State, at_most
 
 T = TypeVar("T")
 _IDLE, _REMOVED, _COMPLETED, _HELD = 1, 3, 4, 5
-_ATTRIBUTES = ("JobStatus", "ExitCode", "ExitSignal", "HoldReason", "LastRemoteHost")
+_ATTRIBUTES = ("JobStatus", "ExitCode", "HoldReason", "LastRemoteHost")
 _POLL_INTERVAL = 1.0
 _ABANDONED_AFTER = 60
+_CLOCK_SKEW = 3600
 
 
 def job(pool: Pool, args: argparse.Namespace) -> Outcome:
@@ -62,8 +64,12 @@ def judge(name: str, ad: Ad, seconds: float, warning: float | None, critical: fl
         fate = f"was held: {text(ad, 'HoldReason')}"
     elif _is_under_way(ad):
         fate = f"is still {'idle' if status == _IDLE else 'running'} after {span(seconds)}"
-    else:
+    elif ad:
         fate = "was removed before it completed"
+    else:
+        return Outcome(
+            State.UNKNOWN, f"{name} left the queue, and the schedd kept no history of it"
+        )
     return Outcome(State.CRITICAL, f"{name} {fate}")
 
 
@@ -92,7 +98,6 @@ def _submit(connection: Any, patience: float) -> int:
         "request_memory": "64M",
         "request_disk": "1M",
         "batch_name": "condor-health-pool",
-        "leave_in_queue": f"JobStatus == {_COMPLETED} && !({abandoned})",
         "periodic_remove": abandoned,
     }
     return int(connection.submit(bindings().Submit(description), count=1).cluster())
@@ -100,13 +105,18 @@ def _submit(connection: Any, patience: float) -> int:
 
 def _look(connection: Any, ours: str) -> Ad:
     found = connection.query(ours, list(_ATTRIBUTES))
-    return plain(found[0], _ATTRIBUTES) if found else {}
+    if found:
+        return plain(found[0], _ATTRIBUTES)
+    # Keeping it in the queue to read its outcome would make it count as a removed job.
+    ended = finished_jobs(connection, time.time() - _CLOCK_SKEW, ours, _ATTRIBUTES, 1)
+    return ended[0] if ended else {}
 
 
 def _remove(connection: Any, ours: str) -> None:
-    if not _look(connection, ours):
+    if not connection.query(f"{ours} && JobStatus != {_COMPLETED}", ["JobStatus"]):
         return
-    connection.edit(ours, "LeaveJobInQueue", "false")
     connection.act(bindings().JobAction.Remove, ours, "the monitoring check is over")
-    if whole(_look(connection, ours), "JobStatus", _REMOVED) not in (_REMOVED, _COMPLETED):
+    if connection.query(
+        f"{ours} && JobStatus != {_COMPLETED} && JobStatus != {_REMOVED}", ["JobStatus"]
+    ):
         raise NoAnswer(f"the test job ({ours}) could not be removed")

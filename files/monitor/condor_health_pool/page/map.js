@@ -1,9 +1,12 @@
 // Draws the map. Text from the pool reaches the page only through textContent and attributes.
 
 const { looks, nodes } = JSON.parse(byId("data").textContent);
-const CELL = nodes.length <= 30 ? 18 : nodes.length <= 300 ? 7 : nodes.length <= 3000 ? 4 : 3;
+const CELL = nodes.length <= 30 ? 18 : nodes.length <= 300 ? 7 : nodes.length <= 1000 ? 4 : 3;
 // One wrong ad must not freeze the browser.
 const MOST_CELLS = 4096;
+const sizes = nodes.map((node) => node.cores).filter((cores) => cores > 0).sort((a, b) => a - b);
+// A vanished node, whose size is unknown, leaves a gap of the usual size.
+const USUAL_CORES = sizes[sizes.length >> 1] ?? 16;
 const nodeOfTile = new Map();
 
 function element(tag, className, text) {
@@ -34,8 +37,9 @@ function drawCores(node) {
   const coresOf = (slots) => Math.min(cells, slots.reduce((sum, [cores]) => sum + cores, 0));
   const busy = coresOf(node.slots.filter(([, job]) => job));
   const used = coresOf(node.slots);
-  node.columns = Math.max(4, 2 ** Math.ceil(Math.log2(cells || 1) / 2));
-  const rows = Math.ceil(cells / node.columns) || (CELL > 7 ? 1 : 4);
+  const room = cells || Math.min(USUAL_CORES, MOST_CELLS);
+  node.columns = Math.max(4, 2 ** Math.ceil(Math.log2(room) / 2));
+  const rows = Math.ceil(room / node.columns);
   const svg = svgElement("svg", {
     viewBox: `0 0 ${node.columns} ${rows}`, width: node.columns * CELL, height: rows * CELL,
   });

@@ -1,0 +1,67 @@
+---
+# Prometheus alert rules for condor-health-pool's metrics.
+groups:
+  - name: condor-pool
+    rules:
+      - alert: CondorPoolUnreadable
+        expr: condor_pool_up == 0
+        for: 5m
+        labels: { severity: critical }
+        annotations:
+          summary: No collector answers, or it knows no execute node. Run condor-health-pool status.
+
+      - alert: CondorPoolMetricsStale
+        expr: time() - condor_pool_refresh_timestamp_seconds > 900 or absent(condor_pool_up)
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: The pool's metrics are old or missing. Look at the condor-health-pool units.
+
+      - alert: CondorCollectorDown
+        expr: condor_pool_collector_up == 0 and ignoring (collector) condor_pool_up == 1
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: Collector {{ $labels.collector }} does not answer; another one does.
+
+      # A schedd that was shut down leaves the collector, and its series ends.
+      - alert: CondorScheddDown
+        expr: >-
+          condor_pool_schedd_up == 0
+          or ((0 * max_over_time(condor_pool_schedd_up[6h]) unless condor_pool_schedd_up)
+          and ignoring (schedd) condor_pool_up == 1)
+        for: 10m
+        labels: { severity: critical }
+        annotations:
+          summary: Schedd {{ $labels.schedd }} does not answer, or has left the pool.
+
+      - alert: CondorNegotiatorMissing
+        expr: condor_pool_negotiators == 0
+        for: 10m
+        labels: { severity: critical }
+        annotations:
+          summary: The pool has no negotiator, so no job is being matched.
+
+      - alert: CondorNegotiatorSlow
+        expr: condor_pool_negotiator_cycle_seconds > 600
+        for: 30m
+        labels: { severity: warning }
+        annotations:
+          summary: A negotiation cycle takes {{ $value | humanizeDuration }}.
+
+      # One alert for each cause, however many nodes it takes out. An admin's hold is deliberate.
+      - alert: CondorNodesOutOfService
+        expr: condor_pool_problem_nodes{health=~"closed|silent|missing", cause!~"hold:admin|node:offline"} > 0
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: "Nodes {{ $labels.health }} by {{ $labels.cause }}: {{ $value }}. Run condor-health-pool status."
+
+      - alert: CondorManyNodesOutOfService
+        expr: >-
+          sum without (health, cause) (condor_pool_problem_nodes{health=~"closed|silent|missing", cause!="node:offline"})
+          / sum without (health) (condor_pool_nodes) > 0.25
+        for: 5m
+        labels: { severity: critical }
+        annotations:
+          summary: "{{ $value | humanizePercentage }} of the nodes take no jobs."

@@ -1,0 +1,60 @@
+---
+argument_specs:
+  main:
+    short_description: Show an HTCondor pool's health
+    description:
+      - Installs C(condor-health-pool) on a host that can query the pool, with a report page and
+        feeds for Prometheus and Ganglia.
+      - Execute nodes may set C(condor_monitor_machine), C(condor_monitor_cluster) and
+        C(condor_monitor_rack) in the inventory.
+    options:
+      condor_monitor_state:
+        description: With V(absent), everything that the role installed goes, apart from packages.
+        type: str
+        choices: [present, absent]
+        default: present
+      condor_monitor_collectors:
+        description: The pool's collectors, as HOST or HOST:PORT. Empty means C(COLLECTOR_HOST).
+        type: list
+        elements: str
+        default: []
+      condor_monitor_timeout:
+        description: Seconds to wait for a daemon's answer.
+        type: int
+        default: 20
+      condor_monitor_nodes_group:
+        description: The inventory group of nodes that the pool should have. Empty expects none.
+        type: str
+        default: condor_execute
+      condor_monitor_python:
+        description: A Python, 3.9 or newer, that has HTCondor's C(htcondor2) bindings.
+        type: str
+        default: /usr/bin/python3
+      condor_monitor_report:
+        description: Keep C(/var/lib/condor-health-pool/www/index.html) up to date.
+        type: bool
+        default: true
+      condor_monitor_report_interval:
+        description: Seconds between reports.
+        type: int
+        default: 300
+      condor_monitor_exporter:
+        description: Serve Prometheus metrics over HTTP.
+        type: bool
+        default: false
+      condor_monitor_exporter_listen:
+        description: The exporter's address and port.
+        type: str
+        default: 127.0.0.1:9619
+      condor_monitor_textfile_dir:
+        description: The folder of node_exporter's textfile collector. Empty writes no textfile.
+        type: str
+        default: ""
+      condor_monitor_metrics_interval:
+        description: Seconds between readings of the pool, for the exporter and the textfile.
+        type: int
+        default: 60
+      condor_monitor_ganglia:
+        description: Run C(condor_gangliad) on this host, with metrics for node health.
+        type: bool
+        default: false

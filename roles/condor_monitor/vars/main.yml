@@ -1,0 +1,34 @@
+---
+__condor_monitor_program: /usr/local/bin/condor-health-pool
+__condor_monitor_etc: /etc/condor-health-pool
+__condor_monitor_home: /var/lib/condor-health-pool
+__condor_monitor_share: /usr/local/share/condor-health-pool
+__condor_monitor_ganglia_config: /etc/condor/config.d/90-condor-health-ganglia.config
+__condor_monitor_user: condor-health-pool
+__condor_monitor_present: "{{ condor_monitor_state == 'present' }}"
+
+# Those with an interval are run by a timer.
+__condor_monitor_services:
+  - name: condor-health-pool-report
+    description: Write the HTCondor pool's health page
+    wanted: "{{ __condor_monitor_present and condor_monitor_report | bool }}"
+    needs: jinja2
+    arguments: report --interval {{ condor_monitor_report_interval | int }} --output {{ __condor_monitor_home }}/www/index.html
+    interval: "{{ condor_monitor_report_interval | int }}"
+  - name: condor-health-pool-metrics
+    description: Write the HTCondor pool's metrics for node_exporter
+    wanted: "{{ __condor_monitor_present and condor_monitor_textfile_dir | length > 0 }}"
+    needs: prometheus_client
+    arguments: metrics --output {{ __condor_monitor_home }}/condor_pool.prom
+    interval: "{{ condor_monitor_metrics_interval | int }}"
+  - name: condor-health-pool-exporter
+    description: Serve the HTCondor pool's metrics to Prometheus
+    wanted: "{{ __condor_monitor_present and condor_monitor_exporter | bool }}"
+    needs: prometheus_client
+    arguments: exporter --interval {{ condor_monitor_metrics_interval | int }} --listen {{ condor_monitor_exporter_listen }}
+__condor_monitor_wanted: "{{ __condor_monitor_services | selectattr('wanted') }}"
+__condor_monitor_unwanted: "{{ __condor_monitor_services | rejectattr('wanted') }}"
+
+__condor_monitor_packages:
+  jinja2: python3-jinja2
+  prometheus_client: python3-prometheus{{ '-' if ansible_facts.pkg_mgr == 'apt' else '_' }}client

@@ -1,0 +1,68 @@
+---
+rule_files:
+  - ../../../roles/condor_monitor/files/share/alerts.yml
+tests:
+  - name: a healthy pool with one node held by its admin raises nothing
+    interval: 1m
+    input_series:
+      - { series: condor_pool_up, values: 1+0x60 }
+      - { series: condor_pool_refresh_timestamp_seconds, values: 0+60x60 }
+      - { series: 'condor_pool_collector_up{collector="a"}', values: 1+0x60 }
+      - { series: 'condor_pool_schedd_up{schedd="a"}', values: 1+0x60 }
+      - { series: condor_pool_negotiators, values: 1+0x60 }
+      - { series: condor_pool_negotiator_cycle_seconds, values: 30+0x60 }
+      - { series: 'condor_pool_nodes{health="healthy"}', values: 9+0x60 }
+      - { series: 'condor_pool_nodes{health="closed"}', values: 1+0x60 }
+      - { series: 'condor_pool_problem_nodes{health="closed", cause="hold:admin"}', values: 1+0x60 }
+    promql_expr_test:
+      - { expr: ALERTS, eval_time: 1h, exp_samples: [] }
+
+  - name: two hundred nodes with one fault raise one alert for it
+    interval: 1m
+    input_series:
+      - { series: 'condor_pool_nodes{health="healthy"}', values: 200+0x20 }
+      - { series: 'condor_pool_nodes{health="closed"}', values: 200+0x20 }
+      - { series: 'condor_pool_problem_nodes{health="closed", cause="nfs:hung"}', values: 200+0x20 }
+    alert_rule_test:
+      - { alertname: CondorNodesOutOfService, eval_time: 14m, exp_alerts: [] }
+      - alertname: CondorNodesOutOfService
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: { severity: warning, health: closed, cause: "nfs:hung" }
+            exp_annotations: { summary: "Nodes closed by nfs:hung: 200. Run condor-health-pool status." }
+      - alertname: CondorManyNodesOutOfService
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: { severity: critical }
+            exp_annotations: { summary: 50% of the nodes take no jobs. }
+
+  - name: a pool that cannot be read raises that alone
+    interval: 1m
+    input_series:
+      - { series: condor_pool_up, values: 1 0+0x30 }
+      - { series: 'condor_pool_collector_up{collector="a"}', values: 1 0+0x30 }
+      - { series: 'condor_pool_schedd_up{schedd="a"}', values: 1 stale }
+    promql_expr_test:
+      - expr: count by (alertname) (ALERTS)
+        eval_time: 30m
+        exp_samples: [{ labels: '{alertname="CondorPoolUnreadable"}', value: 1 }]
+
+  - name: each daemon that is down, gone or slow is noticed
+    interval: 1m
+    input_series:
+      - { series: condor_pool_up, values: 1+0x40 }
+      - { series: condor_pool_refresh_timestamp_seconds, values: 0+0x40 }
+      - { series: 'condor_pool_collector_up{collector="a"}', values: 0+0x40 }
+      - { series: 'condor_pool_schedd_up{schedd="gone"}', values: 1 stale }
+      - { series: 'condor_pool_schedd_up{schedd="silent"}', values: 0+0x40 }
+      - { series: condor_pool_negotiators, values: 0+0x40 }
+      - { series: condor_pool_negotiator_cycle_seconds, values: 900+0x40 }
+    promql_expr_test:
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 40m
+        exp_samples:
+          - { labels: '{alertname="CondorPoolMetricsStale"}', value: 1 }
+          - { labels: '{alertname="CondorCollectorDown"}', value: 1 }
+          - { labels: '{alertname="CondorScheddDown"}', value: 2 }
+          - { labels: '{alertname="CondorNegotiatorMissing"}', value: 1 }
+          - { labels: '{alertname="CondorNegotiatorSlow"}', value: 1 }

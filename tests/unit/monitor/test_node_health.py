@@ -1,0 +1,146 @@
+import classad2
+import pytest
+from ansible_collections.nodehealth.condor.plugins.filter.expected_nodes import expected_nodes
+
+from condor_health_pool import census, health
+from condor_health_pool.commands import node, status
+from condor_health_pool.errors import PoolError
+from condor_health_pool.health import Node, Verdict
+from condor_health_pool.settings import Place
+
+HEALTHY = {
+    "Name": "slot1@n1",
+    "Machine": "N1",
+    "TotalCpus": 8.0,
+    "MyCurrentTime": 1000,
+    "NODE_IS_HEALTHY": True,
+    "NodeHealthBeat": 999,
+    "NodeHealthCause": "",
+    "NodeHealthGate": True,
+    "NodeHealthOk": True,
+    "NodeHealthOverride": "",
+    "NodeHealthRefusal": "",
+    "NodeHealthStatus": "ok",
+}
+SHUT = {"NODE_IS_HEALTHY": False, "NodeHealthGate": classad2.Value.Undefined}
+FAULT = {"NodeHealthStatus": "fail", "NodeHealthCause": "x:y", "NodeHealthReason": "why"}
+
+
+class Collector:
+    """Applies constraints with HTCondor's own evaluator."""
+
+    def __init__(self, ad):
+        self.ad = classad2.ClassAd({key: value for key, value in ad.items() if value is not None})
+
+    def query(self, _kind, constraint, _projection):
+        return [self.ad] if classad2.ExprTree(constraint).eval(self.ad) is True else []
+
+
+@pytest.mark.parametrize(
+    ("changes", "wanted"),
+    [
+        ({}, ("healthy", "", True)),
+        ({**SHUT, **FAULT, "NodeHealthOk": False}, ("closed", "x:y", False)),
+        ({"NODE_IS_HEALTHY": False}, ("closed", "site:unhealthy", False)),
+        ({**SHUT, "NodeHealthBeat": 985}, ("silent", "probe:silent", False)),
+        ({**SHUT, "NodeHealthBeat": None, "NodeHealthOk": None}, ("silent", "probe:silent", False)),
+        ({"NodeHealthBeat": 900}, ("silent", "probe:silent", True)),
+        ({**FAULT, "NodeHealthOk": False}, ("silent", "probe:silent", True)),
+        ({**FAULT, "NodeHealthWouldClose": True}, ("would_close", "x:y", True)),
+        ({**FAULT, "NodeHealthRefusal": "GPU jobs"}, ("refusing", "x:y", True)),
+        ({**FAULT, "NodeHealthStatus": "warn"}, ("warning", "x:y", True)),
+        ({"NodeHealthOverride": "until noon"}, ("warning", "admin:override", True)),
+        ({"NodeHealthGate": None}, ("no_probe", "probe:absent", True)),
+        ({"Offline": True}, ("missing", "node:offline", False)),
+    ],
+)
+def test_a_slots_ad_gives_the_nodes_health(changes, wanted):
+    ((_, verdict),) = census.read_startds(Collector({**HEALTHY, **changes}), "true")
+    assert (verdict.health, verdict.cause, verdict.takes_jobs) == wanted
+
+
+def test_two_startds_on_one_machine_are_one_node_with_the_worse_health():
+    closed = Verdict("closed", takes_jobs=False)
+    expected = {"n1": Place("a"), "n2": Place("b")}
+    nodes, absent = census.present_nodes([(HEALTHY, Verdict()), (HEALTHY, closed)], expected)
+    assert (nodes, absent) == ([Node("n1", closed, 16, "a")], {"n2": Place("b")})
+
+
+@pytest.mark.parametrize(
+    ("names", "machines", "found"),
+    [
+        (["n1"], ["n1.a.org"], {"n1": "n1.a.org"}),
+        (["n1.a.org"], ["n1"], {"n1.a.org": "n1"}),
+        (["n1.a.org"], ["n1.b.org"], {}),
+        (["n1"], ["n1.a.org", "n1.b.org"], {}),
+        (["n1", "n1.a.org"], ["n1.a.org"], {"n1.a.org": "n1.a.org"}),
+        (["10.0.0.1"], ["10.0.0.2"], {}),
+    ],
+)
+def test_a_domain_may_be_left_out_where_that_leaves_no_doubt(names, machines, found):
+    assert census.match_names(names, machines) == found
+
+
+def test_names_sort_by_their_numbers():
+    assert sorted(["n10", "n9", "m", "n010a"], key=census.natural_key) == [
+        "m",
+        "n9",
+        "n10",
+        "n010a",
+    ]
+
+
+def test_two_hundred_nodes_with_one_fault_read_as_one_problem(monkeypatch, capsys, arguments):
+    hung = [Verdict("closed", "nfs:hung", "/home hangs", 100 + n, False) for n in range(200)]
+    nodes = [Node(f"n{n}", verdict, 8) for n, verdict in enumerate(hung)]
+    nodes += [Node("a", Verdict("warning", "load:high", "\x1b[2Jbusy"), 8), Node("b", Verdict(), 8)]
+    first, second = health.problems(nodes)
+    assert (first.cause, first.since, first.cores_lost, second.cores_lost) == (
+        "nfs:hung",
+        100,
+        1600,
+        0,
+    )
+
+    monkeypatch.setattr(status, "read_nodes", lambda _: nodes)
+    status.run(arguments(format="table", all=False))
+    printed = capsys.readouterr().out
+    assert printed.startswith("202 nodes: 200 closed, 1 warning, 1 healthy. 1,600 of 1,616 cores")
+    assert "CLOSED  nfs:hung  200 nodes, 1,600 cores lost" in printed
+    assert "and 190 more" in printed
+    assert "\x1b" not in printed
+    status.run(arguments(format="csv", all=False))
+    assert len(capsys.readouterr().out.splitlines()) == 1 + 202
+
+
+def test_a_misspelt_node_gets_a_suggestion():
+    with pytest.raises(PoolError, match="no node nod1; did you mean node1"):
+        node.find("nod1", [Node("node1", Verdict(), 1)])
+
+
+@pytest.mark.parametrize(("listed", "rest"), [(1, "ok"), (20, "unknown")])
+def test_a_check_is_ok_only_if_the_ad_had_room_to_say_otherwise(listed, rest):
+    problems = [{"Check": f"c{n}", "Status": "fail"} for n in range(listed)]
+    rows = node.checks_of({"NodeHealthChecks": "c0,last", "NodeHealthProblems": problems})
+    assert [row["status"] for row in rows] == ["fail"] * listed + [rest]
+
+
+def test_the_inventory_gives_each_node_its_name_cluster_and_rack():
+    groups = {
+        "all": ["a", "b", "c", "cm"],
+        "execute": ["a", "b", "c"],
+        "amd": ["a"],
+        "cpu": ["a", "b"],
+        "site": ["c", "cm"],
+    }
+    hostvars = {
+        "a": {"condor_monitor_rack": 0},
+        "b": {"condor_monitor_cluster": "old", "condor_monitor_machine": "B.example.org"},
+        "c": {},
+    }
+    assert expected_nodes("execute", groups, hostvars) == {
+        "a": {"cluster": "cpu", "rack": "0"},
+        "b.example.org": {"cluster": "old"},
+        "c": {},
+    }
+    assert expected_nodes("", groups, hostvars) == {}
