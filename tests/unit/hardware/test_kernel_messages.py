@@ -96,6 +96,7 @@ def test_message_has_its_meaning(message, meaning):
         "[Fri Jul  2 11:26:11 2021] ",
         "[Fr Jul 30 11:26:11 2021] ",
         "[Jul 2 11:26] ",
+        "\x1b[32m[ 5.000000] \x1b[0m\x1b[31m",
         "[ 5.000000 <    0.000012>] ",
         "[ 5.000000] node01 kernel: ",
         "kern  :err   : [ 5.000000] ",

@@ -25,6 +25,9 @@ def slot(**addresses):
         ([slot(GPU_aaaaaaaa="0000:3B:00.0")], "0000:3b:00", ["GPU-aaaaaaaa"], True),
         ([slot(GPU_aaaaaaaa=None, GPU_bbbbbbbb=None)], BAD, ["GPU-aaaaaaaa"], True),
         ([slot(GPU_aaaaaaaa_1111=None, GPU_aaaaaaaa_2222=None)], BAD, ["GPU-aaaaaaaa-1111"], True),
+        ([slot(CUDA0=None, CUDA1=None)], "CUDA1", ["CUDA1"], True),
+        # Such a name must not reach HTCondor's config.
+        ([slot(CUDA0=None)], "CUDA0\nSTART = $(X)", [], False),
         # The startd never had it.
         ([slot(GPU_bbbbbbbb="0000:AF:00.0"), {}], BAD, [], True),
         # It could be any of these.

@@ -22,8 +22,9 @@ def test_only_the_member_count_decides(members, missing, activity):
     assert Raid().judge(text).status == ("fail" if missing else "ok")
 
 
-def test_degraded_array_is_a_device_fault_that_names_the_disk():
-    result = Raid().judge(mdstat(DEGRADED))
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_degraded_array_is_a_device_fault_that_names_the_disk(line_end):
+    result = Raid().judge(mdstat(DEGRADED).replace("\n", line_end))
     assert (result.code, result.nature) == ("degraded", "device")
     assert result.message.startswith("md0 has 1 of 2 members: replace sdb1 ")
 

@@ -12,6 +12,7 @@ GPU_JOBS = "(TARGET.RequestGPUs > 0) =?= true"
 # The bad GPUs that the running startd has taken offline; see service/gpus.py.
 SETTLED_ATTRIBUTE = "NodeHealthOfflineGpus"
 PCI_ADDRESS = r"[0-9A-Fa-f]{4,8}:[0-9A-Fa-f]{2}:[0-9A-Fa-f]{2}"
+GPU_NAME = r"[A-Za-z0-9_./:-]{1,100}"
 # HTCondor names a GPU by the first eight digits, unless told otherwise.
 GPU_UUID = r"GPU-[0-9a-f]{8}[0-9a-f-]{0,28}"
 
@@ -32,7 +33,7 @@ def gpu_name(address: str, uuid: str | None) -> str:
 
 def gpu_fault(code: str, message: str, gpu: str | None = None) -> Result:
     """With no GPU named, all GPU jobs are turned away."""
-    if gpu is None:
+    if gpu is None or not re.fullmatch(GPU_NAME, gpu):
         return fail(code, message, jobs=GPU_JOBS)
     return replace(fail(code, message, jobs=_jobs_on([gpu])), gpus=(gpu,))
 

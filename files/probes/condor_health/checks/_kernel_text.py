@@ -41,7 +41,8 @@ def saved_messages(log: str) -> Iterator[tuple[str, bool]]:
     """Each message without its prefixes, and whether it is plainly the kernel's."""
     prefix, bare = re.compile(_PREFIX), re.compile(_BARE_MESSAGE)
     unfinished = ""
-    for whole_line in log.splitlines():
+    without_colours = re.sub(r"\x1b\[[\d;]*m", "", log)
+    for whole_line in without_colours.splitlines():
         line, start, marked = whole_line[:MAX_MESSAGE], 0, False
         while match := prefix.match(line, start):
             start, marked = match.end(), marked or bool(match[1])

@@ -45,7 +45,7 @@ class Raid(Check):
             raise Finding(not_present(f"there is no {MDSTAT}: md is not loaded")) from None
 
     def judge(self, mdstat: str) -> Result:
-        _, *parts = re.split(_HEADING, mdstat)
+        _, *parts = re.split(_HEADING, "\n".join(mdstat.splitlines()))
         arrays = dict(zip(parts[::2], parts[1::2]))
         if not arrays and not re.search(r"(?m)^[ \t]*Personalities\s*:", mdstat):
             return unknown("unreadable", "this is empty, or not the text of /proc/mdstat")

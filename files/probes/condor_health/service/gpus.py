@@ -17,7 +17,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..checks._gpu_jobs import GPU_UUID, SETTLED_ATTRIBUTE, pci_address
+from ..checks._gpu_jobs import GPU_NAME, GPU_UUID, PCI_ADDRESS, SETTLED_ATTRIBUTE, pci_address
 from ..files import replace_file
 from ..programs import run_program
 from ..settings import Settings
@@ -80,7 +80,7 @@ class Device(NamedTuple):
 def devices_in(slots: Iterable[Mapping[str, Any]]) -> list[Device]:
     ids, properties = set(), {}
     for slot in slots:
-        ids.update(re.findall(r"[\w./:-]+", str(slot.get("AssignedGPUs") or "")))
+        ids.update(re.findall(GPU_NAME, str(slot.get("AssignedGPUs") or "")))
         for record in slot.values():
             if isinstance(record, dict) and "Id" in record:
                 properties[record["Id"]] = record
@@ -95,10 +95,18 @@ def devices_in(slots: Iterable[Mapping[str, Any]]) -> list[Device]:
 
 
 def plan(gpus: Iterable[str], devices: list[Device]) -> tuple[list[str], list[str]]:
-    """The startd's ids to take offline, and the bad GPUs that it then cannot give to a job."""
+    """The startd's ids to take offline, and the bad GPUs that it then cannot give to a job.
+
+    A bad GPU is named by the startd's own id, or by its PCI address and perhaps its UUID.
+    """
     ids, settled = set(), []
-    for gpu in sorted(gpus):
+    # Any check may name a GPU, and the names go into HTCondor's config.
+    for gpu in sorted(gpu for gpu in gpus if re.fullmatch(GPU_NAME, gpu)):
         address, _, uuid = gpu.partition("/")
+        if not re.fullmatch(PCI_ADDRESS, address):
+            ids.update(device.id for device in devices if device.id == gpu)
+            settled.append(gpu)
+            continue
         same = {
             device
             for device in devices
