@@ -7,7 +7,7 @@ import json
 import os
 import time
 
-from ..config import load_config
+from ..config import load_settings
 from ..ledger_store import LedgerStore
 from ..report import STATUS_FILE, STATUS_VERSION, Report, add_json_flag, print_report
 from ..settings import Settings
@@ -21,7 +21,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    return print_report(current_report(load_config(args.config).settings), as_json=args.json)
+    return print_report(current_report(load_settings(args.config)), as_json=args.json)
 
 
 def current_report(settings: Settings) -> Report:
