@@ -19,7 +19,7 @@ def ask_collector(constraint: str, timeout: float) -> str:
     """A line for each node: whether it is this one, and whether it matches. Empty on failure."""
     try:
         host = run_program(["condor_config_val", "FULL_HOSTNAME"], timeout).stdout.strip()
-        query = ["condor_status", "-startd", "-limit", str(SAMPLE_SIZE)]
+        query = ["condor_status", "-limit", str(SAMPLE_SIZE)]
         columns = [f"Machine == {quote(host)}", f"({constraint}) =?= true"]
         answer = run_program([*query, "-constraint", _ONE_AD_PER_NODE, "-af", *columns], timeout)
     except OSError:
