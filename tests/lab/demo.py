@@ -56,9 +56,8 @@ def demonstrate(pool):
 
     say(f"Filling {node}'s scratch disk")
     node.faults.fill()
-    print(
-        f"The collector showed it closed {wait_for_collector(pool, node, healthy=False):.1f} s later."
-    )
+    seconds = wait_for_collector(pool, node, healthy=False)
+    print(f"The collector showed it closed {seconds:.1f} s later.")
     show(pool.manager, POOL_HEALTH)
     show(node, "condor-health status")
     show_next_starts(pool, jobs, 8)

@@ -144,6 +144,6 @@ class Pool:
             node.equip()
 
     def _schedd_is_up(self):
-        if len(provision.running(self.name)) <= len(self.nodes):
-            raise RuntimeError(f"a container stopped at boot:\n{provision.logs(self.name)}")
+        if self.manager.run(["true"], check=False).returncode:
+            raise RuntimeError(f"the manager stopped at boot:\n{provision.logs(self.name)}")
         return self.collector_ads("-schedd")

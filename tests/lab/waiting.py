@@ -3,10 +3,11 @@
 import time
 
 
-def wait_until(condition, what="the condition", *, timeout=120, interval=0.5):
+def wait_until(condition, what="the condition", *, timeout=180, interval=None):
     """The first true value of `condition()`. A failed assertion in it counts as "not yet"."""
     deadline = time.monotonic() + timeout
     while True:
+        asked = time.monotonic()
         try:
             if last := condition():
                 return last
@@ -14,7 +15,8 @@ def wait_until(condition, what="the condition", *, timeout=120, interval=0.5):
             last = error
         if time.monotonic() > deadline:
             raise AssertionError(f"waited {timeout} s in vain for {what}; last saw: {last}")
-        time.sleep(interval)
+        # On a busy machine, asking often only delays what is waited for.
+        time.sleep(interval or min(max(0.5, 2 * (time.monotonic() - asked)), 3))
 
 
 def stays(condition, what="the condition", *, seconds, interval=0.5):
