@@ -1,5 +1,6 @@
 import os
 import socket
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
@@ -91,6 +92,24 @@ def test_line_that_cannot_run_is_an_error_at_rollout_and_never_a_pass(site, conf
     check = site(conf)
     assert check.run().status == "unknown"
     with pytest.raises(ConfigError, match=cause):
+        check.preflight()
+
+
+@pytest.mark.parametrize(
+    ("conf", "refused"),
+    [
+        ("* || check_ps_unauth_users", True),
+        ("* || check_ps_unauth_users log kill", True),
+        ("* || check_ps_userproc_lineage log", True),
+        ("* || check_ps_unauth_users log syslog", False),
+        ("* || RM_DAEMON_MATCH=/condor_starter/\n* || check_ps_userproc_lineage", False),
+    ],
+)
+def test_lines_that_would_take_jobs_for_intruders_are_not_run(site, conf, refused):
+    script = "check_ps_unauth_users() { die 1; }; check_ps_userproc_lineage() { die 1; }"
+    check = site(conf, script)
+    assert check.run().code == ("bad_line" if refused else "failed")
+    with pytest.raises(ConfigError, match="rogue") if refused else nullcontext():
         check.preflight()
 
 

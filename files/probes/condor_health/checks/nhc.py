@@ -95,6 +95,9 @@ class Nhc(Check):
         elif report.kind == "unparsable":
             advice = "look for open quotes and Windows line ends"
             yield unknown("bad_line", f"{report.text or place} is not valid shell: {advice}")
+        elif report.kind == "harmful":
+            message = f"{place} would take HTCondor's jobs for rogue processes, and is not run"
+            yield unknown("bad_line", f"{message}: remove it")
         elif report.kind == "missing":
             message = f"{report.text} exists nowhere, but {place} needs it"
             yield unknown("no_such_check", f"{message}: install NHC or the script that defines it")

@@ -23,6 +23,7 @@ for _ch_number in "${_ch_chosen[@]}"; do
     IFS=' ' read -ra _ch_names <<<"${_ch_required[_ch_number]}"
     for _ch_name in "${_ch_names[@]}"; do
         type -t -- "$_ch_name" || { _ch_report missing "$_ch_name"; _ch_runnable=; }
+        if _ch_harms_jobs "$_ch_name"; then _ch_report harmful "$_ch_name"; _ch_runnable=; fi
     done
     if [[ $_ch_inspect_only ]]; then
         _ch_check_syntax '' <<<"$CHECK"

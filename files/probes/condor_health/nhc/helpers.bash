@@ -5,6 +5,15 @@ _ch_report() { printf '%s %s %s\0' "$1" "${_ch_number:-0}" "${2:0:2000}" >&"$_ch
 
 _ch_check_syntax() { "$BASH" -O extglob -n || _ch_report unparsable "$1"; }
 
+# These two know the jobs of other batch systems only, and would kill or fail on any of HTCondor's.
+_ch_harms_jobs() {
+    case $1 in
+        check_ps_unauth_users) [[ $CHECK =~ \ (kill|die) || ! $CHECK =~ \ (log|syslog|ignore) ]] ;;
+        check_ps_userproc_lineage) [[ ${RM_DAEMON_MATCH-} != *condor* ]] ;;
+        *) return 1 ;;
+    esac
+}
+
 die() {
     local IFS=' '
     _ch_report died "${*:2}"

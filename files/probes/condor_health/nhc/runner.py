@@ -22,7 +22,7 @@ INSTALLED_SETTINGS = ("/etc/sysconfig/nhc", "/etc/default/nhc")
 
 @dataclass(frozen=True)
 class Report:
-    # started, died, returned, missing or unparsable
+    # started, died, returned, missing, harmful or unparsable
     kind: str
     # None while the scripts are being sourced.
     line: Line | None

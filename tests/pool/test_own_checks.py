@@ -1,0 +1,126 @@
+"""A site's own checks, shipped by the role from examples/site, close and reopen real nodes."""
+
+import re
+from pathlib import Path
+
+import pytest
+import yaml
+
+from lab import Layout, Machine, wait_until
+
+ROOT = Path(__file__).resolve().parents[2]
+COUNT = "/sys/class/infiniband/hfi1_0/nfreectxts"
+QUICK = {"interval": 0.5, "clear_after": 0}
+
+
+def documented_variables():
+    """Every YAML block of the how-to, taken together."""
+    blocks = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/own-checks.md").read_text(), re.DOTALL)
+    variables = {"condor_health_plugins": []}
+    for block in map(yaml.safe_load, blocks):
+        variables["condor_health_plugins"] += [
+            str(ROOT / path) for path in block.pop("condor_health_plugins", [])
+        ]
+        variables.update(block)
+    return variables
+
+
+LAYOUT = Layout([Machine("shas0101", mounts=["/scratch"]), Machine("login1", mounts=["/scratch"])])
+VARIABLES = documented_variables()
+
+
+def prepare(pool):
+    for node in pool.nodes:
+        node.run("mount -t tmpfs none /sys/class")
+        node.write(COUNT, "24\n")
+
+
+def run_only(node, name, **more):
+    """Restarts the probe with one of the checks that the role installed, made quick."""
+    node.probe.configure({name: {**node.probe.config()["checks"][name], **QUICK}, **more})
+    node.wait_open()
+
+
+@pytest.fixture
+def node(pool):
+    yield pool["shas0101"]
+    for each in pool.nodes:
+        each.write(COUNT, "24\n")
+
+
+@pytest.mark.parametrize(
+    ("name", "reason"),
+    [
+        ("psm", "nfreectxts holds 3, expected at least 24"),
+        ("psm_plugin", "only 3 of 24 PSM contexts are free"),
+    ],
+)
+def test_psm_example_closes_and_reopens_the_node(node, name, reason):
+    run_only(node, name)
+    node.write(COUNT, "3\n")
+    ad = node.wait_closed(reason)
+    assert ad["PsmContextsFree"] == (3 if name == "psm_plugin" else None)
+    node.write(COUNT, "24\n")
+    node.wait_open()
+
+
+def test_nhc_script_keeps_jobs_off_matching_hosts_until_the_count_recovers(pool, node):
+    other = pool["login1"]
+    for each in (other, node):
+        run_only(each, "nhc")
+        each.write(COUNT, "3\n")
+    node.wait_closed("only 3 of 24 PSM contexts are free")
+    waiting = pool.submit(on=node)
+    pool.submit(on=other).wait_finished()
+    assert other.is_open()
+    assert waiting.starts() == []
+    node.write(COUNT, "24\n")
+    waiting.wait_finished()
+
+
+def test_debians_check_disk_closes_and_reopens_the_node(node):
+    run_only(node, "scratch")
+    node.faults.fill("/scratch")
+    assert node.wait_closed("DISK CRITICAL")["NodeHealthPerf_check_disk_scratch"] > 0
+    node.mend()
+    node.wait_open()
+
+
+def test_broken_plugins_neither_close_the_node_nor_delay_a_real_fault(node):
+    source = (ROOT / "examples/site/psm.py").read_text()
+    faults = {
+        "raises": "1 / 0",
+        "loops": "while True: pass",
+        "leaks": "hoard = [bytearray(1 << 20) for _ in iter(int, 1)]",
+        "prints": r"print('NodeHealthOk = false\n-')",
+    }
+    checks = {}
+    for name, line in faults.items():
+        file = f"/opt/broken/{name}.py"
+        node.write(
+            file, source.replace("        return int(", f"        {line}\n        return int(")
+        )
+        limits = {"timeout": 1 if name == "loops" else 30, "max_memory": "20M", "interval": 2}
+        checks[name] = {"type": "plugin", "file": file, "options": {"needed": 24}, **limits}
+    run_only(node, "psm", **checks)
+    pid = node.probe.pid()
+
+    def only_they_are_unknown():
+        statuses = {name: each["status"] for name, each in node.probe.status()["checks"].items()}
+        assert statuses == {"psm": "ok", **dict.fromkeys(faults, "unknown")}
+        return node.is_open()
+
+    wait_until(only_they_are_unknown, "each broken plug-in to be unknown")
+    node.write(COUNT, "3\n")
+    node.wait_closed("nfreectxts holds 3")
+    assert node.probe.pid() == pid
+
+
+def test_function_that_exists_nowhere_stops_the_rollout(pool, node):
+    node.write("/etc/nhc/typo.conf", "* || check_PSM_context 24\n")
+    before = node.probe.config()
+    variables = {**VARIABLES, "condor_health_nhc_conf": "/etc/nhc/typo.conf"}
+    play = pool.playbook(variables, "--limit", node.name, check=False)
+    assert play.returncode != 0
+    assert "check_PSM_context exists nowhere" in play.output
+    assert node.probe.config() == before
