@@ -17,23 +17,28 @@
   changed_when: false
   register: __condor_health_errors_record
 
-- name: Set errors=panic on the listed mounts, and restore those no longer listed
+- name: Restore the mounts that are no longer listed
   nodehealth.condor.errors_panic:
     path: "{{ item }}"
-    state: "{{ 'present' if item in __condor_health_listed else 'restored' }}"
+    state: restored
     record: *record
-  loop: "{{ __condor_health_recorded | reject('in', __condor_health_listed) | list + __condor_health_pending }}"
-  vars:
-    __condor_health_results: "{{ __condor_health_errors_dry_run.results | default([]) }}"
-    __condor_health_listed: "{{ __condor_health_results | map(attribute='mount_point') | list }}"
-    __condor_health_pending: >-
-      {{ __condor_health_results | selectattr('fstab_changed') | map(attribute='mount_point')
-         | union(__condor_health_results | selectattr('live_changed') | map(attribute='mount_point')) | sort }}
-    __condor_health_recorded: >-
-      {{ (__condor_health_errors_record.stdout | default('{"mounts": {}}', true) | from_json).mounts | list }}
-  register: __condor_health_errors_applied
+  loop: >-
+    {{ (__condor_health_errors_record.stdout | default('{"mounts": {}}', true) | from_json).mounts
+       | reject('in', __condor_health_errors_dry_run.results | map(attribute='mount_point') | list)
+       | list }}
+  register: __condor_health_errors_restored
+
+- name: Set errors=panic
+  nodehealth.condor.errors_panic:
+    path: "{{ item.mount_point }}"
+    record: *record
+  loop: "{{ __condor_health_errors_dry_run.results }}"
+  loop_control:
+    label: "{{ item.mount_point }}"
+  when: item.fstab_changed or item.live_changed
+  register: __condor_health_errors_set
 
 - name: Let systemd's mount units follow fstab # noqa: no-handler
   ansible.builtin.systemd_service:
     daemon_reload: true
-  when: __condor_health_errors_applied is changed
+  when: __condor_health_errors_restored is changed or __condor_health_errors_set is changed

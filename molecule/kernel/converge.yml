@@ -1,0 +1,3 @@
+---
+- name: Converge, with no variables set
+  ansible.builtin.import_playbook: ../../playbooks/site.yml

@@ -1,0 +1,1 @@
+"""A QEMU guest with its own kernel, and a pool of one execute node inside it."""
