@@ -254,7 +254,8 @@ def _spread(numbers: list[Any]) -> str:
     if not numbers:
         return "none"
     middle, high = statistics.median(numbers), sorted(numbers)[int(0.9 * len(numbers))]
-    return f"median {middle:.0f}, 90th percentile {high:.0f}, most {max(numbers):.0f}, of {len(numbers)}"
+    most, count = max(numbers), len(numbers)
+    return f"median {middle:.0f}, 90th percentile {high:.0f}, most {most:.0f} ({count} faults)"
 
 
 def main() -> None:

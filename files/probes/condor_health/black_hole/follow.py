@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import time
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
@@ -16,6 +17,8 @@ _CHUNK = 1 << 18
 # More than this without a closing line is not a job's record.
 _MAX_RECORD = 4 << 20
 _MARK_LENGTH = 256
+# File times lag the clock by up to this many nanoseconds.
+_CLOCK_TICK = 10_000_000
 
 
 @dataclass
@@ -40,6 +43,8 @@ class Follower:
         try:
             status = os.stat(self.path)
         except FileNotFoundError:
+            # Whatever is written from now on is news, even if it is rotated before it is read.
+            self.cursor.written = self.cursor.written or time.time_ns() - _CLOCK_TICK
             return
         seen = (status.st_ino, status.st_size, status.st_mtime_ns)
         if seen == self._seen:

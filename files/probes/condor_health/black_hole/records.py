@@ -109,7 +109,7 @@ class Reader:
 
 
 def parse_jobs(history: bytes) -> list[Job]:
-    """The complete records' jobs: a record without its closing `***` line is still being written."""
+    """A record without its closing `***` line is still being written, and is left out."""
     reader = Reader(tagged_at=_LAST_DATE if _OWN_ACCORD.encode() in history else 0)
     return [job for job in map(reader.job, BANNER.split(history)[:-1]) if job]
 

@@ -22,6 +22,8 @@ class Rule:
         # Only those with something against them.
         self.gpus: dict[str, Scope] = {}
         self._in_a_row = 0
+        # Closures by the canary since a job last did well.
+        self._relapses = 0
         self._canary_at = 0.0
         self._failed_start_at = 0.0
 
@@ -40,7 +42,7 @@ class Rule:
     def finished(self, job: Job) -> None:
         self.advance(job.ended)
         if job.outcome is Outcome.SUCCEEDED:
-            self._in_a_row = 0
+            self._in_a_row = self._relapses = 0
             for scope in self.scopes:
                 if not scope.gpu or scope.gpu in job.gpus:
                     scope.did_well(job.started, job.ended, self.world, job)
@@ -54,7 +56,7 @@ class Rule:
 
     def survived(self, started: float, now: float) -> None:
         """A job has run for longer than `quick`. History would tell of it only hours later."""
-        self._in_a_row = 0
+        self._in_a_row = self._relapses = 0
         self.node.did_well(started, now, self.world)
 
     def advance(self, now: float) -> None:
@@ -65,15 +67,16 @@ class Rule:
         self.gpus = {gpu: scope for gpu, scope in self.gpus.items() if not scope.is_clean}
         closure = self.node.closure
         if closure and closure.code == "canary" and now < closure.until:
-            gap = min(_CANARY_GAP * 2 ** min(closure.level, 6), self.limits.back_off)
+            gap = min(_CANARY_GAP * 2 ** min(self._relapses, 6), self.limits.back_off)
             if self._canary(now, gap) == "":
-                closure.until = now
-                self.world.note(now, "the canary passes again: the node is on probation")
+                self.node.closure = None
+                self.world.note(now, "the canary passes again: the node is open")
 
     def to_json(self) -> dict[str, Any]:
         return {
             "scopes": [asdict(scope) for scope in self.scopes],
             "in_a_row": self._in_a_row,
+            "relapses": self._relapses,
             "failed_start_at": self._failed_start_at,
         }
 
@@ -81,6 +84,7 @@ class Rule:
         self.node, *gpus = map(Scope.from_json, saved["scopes"])
         self.gpus = {scope.gpu: scope for scope in gpus}
         self._in_a_row = saved["in_a_row"]
+        self._relapses = saved["relapses"]
         self._failed_start_at = saved["failed_start_at"]
 
     def _failed(self, job: Job) -> None:
@@ -91,6 +95,7 @@ class Rule:
         suspicious = self._in_a_row >= self.limits.streak or self.node.closure
         if suspicious and (fault := self._canary(now, _CANARY_GAP)):
             self.node.close(now, "canary", f"jobs fail fast, and {fault}", self.limits, self.world)
+            self._relapses += 1
             # The users are not to blame.
             self.node.refusals, self.gpus = [], {}
             return

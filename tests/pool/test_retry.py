@@ -1,0 +1,109 @@
+"""The condor_retry role, and the commands that read the history it turns on."""
+
+import json
+import subprocess
+
+import pytest
+
+from lab import Layout, Machine, wait_until
+from lab.black_holes import WITH_WRAPPER, break_wrapper, mend_wrapper
+from lab.host import CHECKOUT
+
+LAYOUT = Layout(
+    [Machine("node1", cpus=4, config=WITH_WRAPPER), Machine("node2", cpus=4)],
+    manager_config="PERIODIC_EXPR_INTERVAL = 2",
+)
+AVOID = 15
+SETTINGS = {"condor_retry_limit": 2, "condor_retry_avoid_seconds": AVOID}
+ASKS = {"+NodeHealthRetry": "true"}
+PREFERS_NODE1 = {
+    "rank": 'TARGET.Machine == "node1"',
+    "requirements": '!isUndefined(NumShadowStarts) || TARGET.Machine == "node1"',
+}
+
+
+@pytest.fixture(scope="module")
+def retrying_pool(module_pool):
+    module_pool.apply_role("condor_retry", "manager", {**SETTINGS, "condor_retry_quick_seconds": 5})
+    return module_pool
+
+
+@pytest.fixture
+def pool(retrying_pool, bare_pool):
+    mend_wrapper(bare_pool["node1"])
+    return bare_pool
+
+
+def ending(pool, jobs):
+    """The one job's last ad, once it has left the queue."""
+    fields = ["ExitCode", "NumJobCompletions", "LastRemoteHost"]
+    history = ["condor_history", jobs.cluster, "-limit", "1", "-af", *fields]
+    code, runs, slot = wait_until(lambda: pool.manager.output(history), "the job to end").split()
+    return int(code), int(runs), slot.partition("@")[2]
+
+
+def test_only_a_job_that_asks_runs_again_elsewhere(pool):
+    break_wrapper(pool["node1"])
+    asks, silent = pool.submit(**ASKS, **PREFERS_NODE1), pool.submit(**PREFERS_NODE1)
+    lazy = pool.submit(**ASKS, **PREFERS_NODE1, max_idle=1)
+    assert ending(pool, asks) == (0, 2, "node2")
+    assert ending(pool, lazy) == (0, 2, "node2")
+    assert ending(pool, silent) == (127, 1, "node1")
+
+
+def test_retries_are_bounded_and_a_users_own_policy_wins(pool):
+    pinned = pool.submit("exit 3", on="node2", **ASKS)
+    never = pool.submit("exit 3", max_retries=0, **ASKS)
+    own = pool.submit("exit 3", on_exit_remove="true", **ASKS)
+    slow = pool.submit("sleep 8; exit 3", **ASKS)
+    for jobs in (never, own, slow):
+        assert ending(pool, jobs)[:2] == (3, 1)
+    assert ending(pool, pinned) == (3, 3, "node2")
+    first, second, _ = pinned.starts()
+    assert second.time - first.time > AVOID / 2
+
+
+def test_hold_for_the_nodes_fault_is_released_and_one_for_the_users_is_not(pool):
+    missing = pool.submit(on="node2", transfer_input_files="gone", skip_filechecks=True, **ASKS)
+    wait_until(lambda: missing.events("held"), "the job with no input to be held")
+    pool["node1"].faults.fill()
+    jobs = pool.submit(transfer_input_files="input.dat", **ASKS, **PREFERS_NODE1)
+    assert ending(pool, jobs) == (0, 1, "node2")
+    assert len(jobs.events("held")) == 1
+    (ad,) = pool.queue(str(missing.cluster))
+    assert (ad["JobStatus"], ad["NumHolds"]) == (5, 1)
+
+
+def pool_command(pool, *arguments, machine=None):
+    """On the access point it reads the schedd's files, and elsewhere it asks the schedd."""
+    machine = machine or pool.manager
+    archive = subprocess.check_output(["tar", "-c", "-C", CHECKOUT / "files/monitor", "."])
+    machine.run("mkdir -p /opt/monitor && tar -x -C /opt/monitor", stdin=archive)
+    command = ["python3", "-m", "condor_health_pool", *arguments, "--json"]
+    return json.loads(machine.output(["env", "PYTHONPATH=/opt/monitor", *command]))
+
+
+def test_history_names_the_black_hole_and_its_lost_jobs(pool):
+    break_wrapper(pool["node1"])
+    batches = [pool.submit("sleep 1", 20, user=user) for user in ("carol", "dave")]
+    lost = {e.job for jobs in batches for e in jobs.wait_finished() if e.exit_code}
+    wait_until(lambda: not pool.queue(), "the queue to empty")
+    (found,) = pool_command(pool, "black-holes")["black_holes"]
+    assert found["node"] == "node1"
+    failed = [group for group in found["lost_jobs"] if group["user"] in ("carol", "dave")]
+    assert {job for group in failed for job in group["jobs"]} == lost
+
+    local = pool_command(pool, "nodes")
+    assert [source["kind"] for source in local["sources"]] == ["epochs"]
+    assert local["nodes"][0]["node"] == "node1"
+    assert pool_command(pool, "nodes", machine=pool["node2"])["nodes"] == local["nodes"]
+
+
+def test_role_is_idempotent_and_absent_leaves_plain_history(pool):
+    variables = {**SETTINGS, "condor_retry_quick_seconds": 5}
+    assert pool.apply_role("condor_retry", "manager", variables).changed == 0
+    pool.apply_role("condor_retry", "manager", {"condor_retry_state": "absent"})
+    assert ending(pool, pool.submit("exit 3", **ASKS))[:2] == (3, 1)
+    for machine in (pool.manager, pool["node2"]):
+        (source,) = pool_command(pool, "nodes", machine=machine)["sources"]
+        assert source["kind"] == "history"

@@ -1,0 +1,201 @@
+"""The check on real files, with a real wrapper, and `explain`."""
+
+import json
+import time
+
+import pytest
+
+from condor_health.checks.black_hole import BlackHole
+from condor_health.cli import main
+from condor_health.options import ConfigError
+from startd_history import record
+
+USERS = ("alice", "bob", "carol")
+THEN = 1_700_000_000
+
+
+class Node:
+    def __init__(self, folder):
+        self.history, self.execute, self.wrapper = (folder / name for name in ("h", "x", "w"))
+        self.execute.mkdir()
+        self.set_wrapper('exec "$@"')
+
+    def set_wrapper(self, script):
+        self.wrapper.write_text(f"#!/bin/sh\n{script}\n")
+        self.wrapper.chmod(0o755)
+
+    def start(self, earlier=None, **options):
+        check = BlackHole(
+            history=str(self.history),
+            execute=str(self.execute),
+            wrapper=str(self.wrapper),
+            **options,
+        )
+        check.memory = json.loads(json.dumps(earlier.memory)) if earlier else {}
+        check.run()
+        return check
+
+    def finish(self, count, user="alice", code=1, **details):
+        with self.history.open("a") as file:
+            file.writelines(record(time.time(), user, code, **details) for _ in range(count))
+
+
+@pytest.fixture
+def node(tmp_path):
+    return Node(tmp_path)
+
+
+@pytest.fixture
+def skip_ahead(monkeypatch):
+    def skip(seconds):
+        later = time.time() + seconds
+        monkeypatch.setattr(time, "time", lambda: later)
+
+    return skip
+
+
+def test_counts_are_published_for_the_last_hour_and_in_total(node, skip_ahead):
+    check = node.start()
+    node.finish(3, code=0, seconds=10)
+    node.finish(1, seconds=2)
+    assert check.run().attributes["NodeHealthRecentJobsMeanRunTime"] == 8
+    skip_ahead(4000)
+    node.finish(1, code=0, seconds=18)
+    assert check.run().attributes == {
+        "NodeHealthJobsFinished": 5,
+        "NodeHealthJobsFailed": 1,
+        "NodeHealthJobsMeanRunTime": 10,
+        "NodeHealthRecentJobsFinished": 1,
+        "NodeHealthRecentJobsFailed": 0,
+        "NodeHealthRecentJobsMeanRunTime": 18,
+        "NodeHealthSuspectUsers": "",
+    }
+
+
+def test_broken_wrapper_closes_the_node_and_asks_for_the_fast_checks_once(node):
+    check = node.start()
+    node.set_wrapper("echo libsite.so is missing >&2; exit 127")
+    node.finish(4)
+    result = check.run()
+    assert (result.status, result.code, result.jobs, result.recheck) == (
+        "fail",
+        "canary",
+        None,
+        True,
+    )
+    assert "exits 127 (libsite.so is missing)" in result.message
+    assert not check.run().recheck
+
+
+def test_lost_execute_folder_closes_the_node(node):
+    check = node.start()
+    node.execute.rmdir()
+    node.finish(4, code=None, seconds=0)
+    assert f"{node.execute} cannot be written" in check.run().message
+
+
+def test_site_canary_closes_the_node(node, tmp_path):
+    (tmp_path / "library").touch()
+    check = node.start(canary=["test", "-e", str(tmp_path / "library")])
+    (tmp_path / "library").unlink()
+    node.finish(4)
+    assert check.run().status == "fail"
+
+
+def test_wrapper_that_never_passed_is_not_believed(node):
+    node.set_wrapper("exit 1")
+    check = node.start()
+    node.finish(4)
+    assert check.run().code == "turning_away"
+
+
+def test_wrapper_that_fails_while_jobs_succeed_is_no_longer_believed(node, skip_ahead):
+    check = node.start()
+    node.set_wrapper("exit 1")
+    skip_ahead(1000)
+    assert check.run().status == "ok"
+    skip_ahead(10)
+    node.finish(1, code=0)
+    node.finish(4)
+    assert check.run().code == "turning_away"
+
+
+def test_restart_keeps_the_streak_the_counts_and_the_trust(node):
+    check = node.start()
+    node.finish(3)
+    check.run()
+    node.set_wrapper("exit 1")
+    node.finish(1)
+    node.history.rename(f"{node.history}.20270115T080000")
+    node.finish(1)
+    result = node.start(check).run()
+    assert result.code == "canary"
+    assert result.attributes["NodeHealthJobsFailed"] == 5
+
+
+def test_memory_of_another_version_is_dropped(node):
+    check = node.start()
+    check.memory = {"version": 99}
+    assert node.start(check).run().status == "ok"
+
+
+def test_running_job_ends_the_probation(node, skip_ahead):
+    (node.execute / "dir_1").mkdir()
+    check = node.start()
+    node.finish(4)
+    check.run()
+    skip_ahead(301)
+    assert "NumDynamicSlots > 1" in check.run().jobs
+    (node.execute / "dir_2").mkdir()
+    skip_ahead(5)
+    assert "NumDynamicSlots > 1" in check.run().jobs
+    skip_ahead(61)
+    assert check.run().status == "ok"
+
+
+def test_old_failures_are_counted_but_are_no_evidence(node):
+    node.history.write_text("".join(record(THEN, user) for user in USERS * 9))
+    result = node.start().run()
+    assert (result.status, result.attributes["NodeHealthJobsFailed"]) == ("ok", 27)
+
+
+def test_arguments_reach_neither_the_ad_nor_the_memory(node):
+    check = node.start()
+    node.finish(9)
+    assert "s3cret" not in f"{check.run()} {check.memory}"
+
+
+def test_history_that_cannot_be_read_is_unknown(node):
+    node.history.mkdir()
+    assert node.start().run().code == "unreadable"
+    assert BlackHole().run().code == "no_history"
+
+
+@pytest.mark.parametrize("options", [{"users": 1}, {"streak": 1}, {"back_off": "2h"}])
+def test_unsafe_options_are_refused(options):
+    with pytest.raises(ConfigError, match=next(iter(options))):
+        BlackHole(**options)
+
+
+def in_turn():
+    return [record(THEN + step, USERS[step // 10]) for step in range(30)]
+
+
+@pytest.mark.parametrize(
+    ("records", "status", "decision"),
+    [
+        ([record(THEN + step, code=0) for step in range(50)], 0, "50 jobs finished"),
+        ([record(THEN + step) for step in range(50)], 1, "turns them away for 5 min"),
+        (in_turn(), 2, "the node is closed for 10 min"),
+        (in_turn()[::-1], 2, "the node is closed for 10 min"),
+        ([*in_turn(), record(THEN + 900, code=0)], 0, "the node is cleared"),
+        ([record(THEN)[:-60]], 3, "no complete job record"),
+        (["Personalities : [raid1]\n"], 3, "no complete job record"),
+    ],
+)
+def test_explain_shows_each_decision_and_exits_with_the_last(
+    records, status, decision, tmp_path, capsys
+):
+    (tmp_path / "saved").write_text("".join(records))
+    assert main(["explain", "black_hole", str(tmp_path / "saved")]) == status
+    assert decision in capsys.readouterr().out

@@ -1,0 +1,61 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from condor_health.black_hole.records import Outcome, parse_jobs
+from startd_history import record
+
+NOW = 1_800_000_000
+TERMINATED = {"ExitCode": None, "ExitBySignal": "true", "ExitSignal": 15}
+
+
+def outcomes(*records):
+    return [job.outcome for job in parse_jobs("".join(records).encode())]
+
+
+@pytest.mark.parametrize(
+    ("details", "outcome"),
+    [
+        ({"code": 0}, Outcome.SUCCEEDED),
+        ({"code": 3, "JobSuccessExitCode": 3}, Outcome.SUCCEEDED),
+        ({"code": 85, "SuccessCheckpointExitCode": 85}, Outcome.SUCCEEDED),
+        ({"code": 127}, Outcome.FAILED),
+        ({"code": 127, "tagged": False}, Outcome.FAILED),
+        ({**TERMINATED, "ExitSignal": 11}, Outcome.FAILED),
+        ({"code": None}, Outcome.NOT_STARTED),
+        ({"code": None, "ExitCode": 0}, Outcome.NOT_STARTED),
+        ({**TERMINATED, "tagged": False}, Outcome.STOPPED),
+        ({**TERMINATED, "ExitSignal": 9}, Outcome.STOPPED),
+        ({"code": 137}, Outcome.STOPPED),
+        ({"ResidentSetSize": 200 * 1024}, Outcome.STOPPED),
+        ({"DiskUsage": 5000, "DiskProvisioned": 2048}, Outcome.STOPPED),
+        ({"BadputCausedByDraining": "true"}, Outcome.STOPPED),
+        ({"tagged": False, "VacateReasonCode": 1009}, Outcome.STOPPED),
+    ],
+)
+def test_how_a_job_ended(details, outcome):
+    assert outcomes(record(NOW, **details)) == [outcome]
+
+
+def test_removed_job_that_catches_the_signal_and_exits_1_is_no_failure():
+    assert outcomes(record(NOW, tagged=False), record(NOW, code=0))[0] is Outcome.STOPPED
+
+
+def test_tag_from_an_earlier_run_is_not_this_runs():
+    old = f'[ How = "OF_ITS_OWN_ACCORD"; When = {NOW - 500} ]'
+    assert outcomes(record(NOW, ToE=old, NumShadowStarts=2)) == [Outcome.STOPPED]
+
+
+def test_case_tabs_and_line_ends_do_not_matter():
+    clean = record(NOW, AssignedGPUs='"GPU-b, GPU-a"')
+    untidy = clean.replace("Owner = ", "\n owner\t=\t").replace("\n", " \r\n")
+    (job,) = parse_jobs(untidy.encode())
+    assert [job] == parse_jobs(clean.encode())
+    assert (job.user, job.run_time, job.gpus) == ("alice", 1, ("GPU-a", "GPU-b"))
+
+
+@given(st.binary(), st.sampled_from(["Cmd", "RemoteWallClockTime", "ExitCode", "AssignedGPUs"]))
+def test_any_value_gives_a_job_with_sane_times(value, name):
+    text = record(NOW, **{name: "@"}).encode().replace(b"@", value.replace(b"\n", b" "))
+    (job,) = parse_jobs(text)
+    assert 0 <= job.started <= job.ended == NOW
