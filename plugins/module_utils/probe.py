@@ -25,6 +25,8 @@ def ask_probe(module: AnsibleModule, *arguments: str, data: str | None = None) -
     )
     if not stdout:
         module.fail_json(msg=stderr.strip())
+    for line in stderr.splitlines():
+        module.warn(line)
     answer: dict[str, Any] = json.loads(stdout)
     if answer.get("failed"):
         module.fail_json(msg=answer["msg"])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import difflib
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, ClassVar, TypeVar
+from typing import Any, TypeVar
 
 from .. import values
 from ..options import ConfigError, Option, optional
@@ -41,8 +41,6 @@ def _batch(value: object) -> str:
 
 class Variables(Settings):
     """The probe's settings, and what only the role needs."""
-
-    defaults: ClassVar = {"user": "condor", "count_crashes": None}
 
     state = Option(
         values.one_of("present", "absent"), "`absent` removes all that the role added.", "present"
@@ -83,6 +81,11 @@ class Variables(Settings):
         values.percent,
         "The play stops when new checks would close more than this share of a batch.",
         20,
+    )
+    user = Option(values.text, "The account that checks run as.", "condor")  # type: ignore[assignment]
+    count_crashes = optional(  # type: ignore[assignment]
+        values.flag,
+        "Count a boot after a crash as a device fault. Unset: true where `errors=panic` is set.",
     )
 
     @classmethod
