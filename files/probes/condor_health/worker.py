@@ -46,8 +46,12 @@ def _answer(descriptor: int, check: Check) -> None:
     try:
         with open(descriptor, "wb", closefd=False) as replies:
             while os.read(descriptor, 1):
-                current = (check.run(), repr(check.memory))
-                replies.write(UNCHANGED if current == previous else _encode(current[0], check))
+                result = check.run()
+                if previous is None and getattr(result, "code", "") == "check_error":
+                    # Memory that another release left must not break the check until a reboot.
+                    check.memory = {}
+                current = (result, repr(check.memory))
+                replies.write(UNCHANGED if current == previous else _encode(result, check))
                 replies.flush()
                 previous = current
     finally:

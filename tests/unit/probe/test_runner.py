@@ -80,6 +80,13 @@ def test_a_worker_that_dies_comes_back_and_its_fault_stands(start, tmp_path):
     assert [code for _, code in heard[:3]] == ["io_error", "io_error", "ok"]
 
 
+def test_memory_that_the_check_cannot_read_is_dropped(start):
+    check = Scripted(lambda: ok(check.memory["new_key"] if check.memory else ""))
+    check.memory = {"old_key": 1}
+    heard = hear(start(a=check), lambda heard: len(heard) >= 2)
+    assert heard[:2] == [("a", "check_error"), ("a", "ok")]
+
+
 def test_an_isolated_check_that_dies_costs_only_itself():
     found = run_once({"bad": Scripted(lambda: os._exit(1), True), "good": Scripted(ok)}, None)
     assert {name: result.code for name, result in found.items()} == {"bad": "crashed", "good": "ok"}
