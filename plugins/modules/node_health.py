@@ -87,6 +87,7 @@ overrides:
 slots:
   description:
     - Each slot's C(name) and live C(start), and whether it is C(gated) and its verdict C(fresh).
+    - A slot that drains or shuts down is not C(available), and needs neither.
     - Empty while HTCondor is stopped.
   returned: when O(gate=true)
   type: list
@@ -116,7 +117,7 @@ def broken(report: dict[str, Any], slots: list[dict[str, Any]] | None) -> str:
         return str(report["reason"])
     if slots == []:
         return "the startd does not answer"
-    for slot in slots or []:
+    for slot in (slot for slot in slots or [] if slot["available"]):
         if not slot["gated"]:
             return (
                 f"{slot['name']} is not gated, as its Start is {slot['start']}:"

@@ -36,7 +36,7 @@ condor_health_batches: [5, 25, 100, 500]
 # The play stops when new checks would close more than this share of a batch.
 condor_health_stop_percent: 20
 
-# The account that checks run as.
+# The account that checks run as. It must be HTCondor's own.
 condor_health_user: condor
 
 # Count a boot after a crash as a device fault. Unset: true where `errors=panic` is set.

@@ -65,7 +65,7 @@ argument_specs:
         type: raw
         default: 20
       condor_health_user:
-        description: The account that checks run as.
+        description: The account that checks run as. It must be HTCondor's own.
         type: str
         default: condor
       condor_health_count_crashes:

@@ -12,12 +12,13 @@
   register: __condor_health_sudoers
   when: condor_health_node.sudo.commands | length > 0
 
-- name: Confirm that sudo reads the entry # noqa: no-handler
+- name: Confirm that sudo reads the entry
   ansible.builtin.command:
     argv: "{{ ['sudo', '-n', '-l', '-U', condor_health_node.user] + condor_health_node.sudo.example }}"
-  register: __condor_health_sudo
   changed_when: false
-  when: __condor_health_sudoers is changed
+  when:
+    - condor_health_node.sudo.commands | length > 0
+    - __condor_health_sudoers is changed or __condor_health_trial.tried | default([]) | length > 0
 
 - name: Open the BMC's device to the probe's group
   when: condor_health_node.udev.wanted

@@ -7,6 +7,11 @@
   ansible.builtin.include_tasks: install.yml
   when: condor_health_node.state == "present"
 
+- name: Stop if the running probes close more nodes than the trial foretold # noqa: run-once[task]
+  nodehealth.condor.judge_batch:
+    verified: true
+  run_once: true
+
 - name: Set or restore errors=panic
   ansible.builtin.include_tasks: errors_panic.yml
   when: condor_health_node.errors_panic | length > 0 or condor_health_node.errors_panic_recorded

@@ -37,8 +37,4 @@
 
 - name: Stop if new checks would close too many nodes # noqa: run-once[task]
   nodehealth.condor.judge_batch:
-    variable: __condor_health_trial
-    advice: >-
-      No check or gate was changed in this batch. Correct the checks, try them with
-      condor_health_mode=observe, or if these nodes are sick, raise condor_health_stop_percent.
   run_once: true

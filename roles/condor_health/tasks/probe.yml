@@ -67,7 +67,7 @@
   ansible.builtin.systemd_service:
     name: "{{ condor_health_node.paths.service }}"
     enabled: true
-    state: "{{ 'restarted' if __condor_health_outdated else 'started' }}"
+    state: "{{ 'restarted' if __condor_health_outdated | bool else 'started' }}"
     daemon_reload: "{{ __condor_health_outdated }}"
   vars:
     __condor_health_outdated: >-

@@ -38,9 +38,10 @@ def apply_gate(request: Request, *, changed: bool) -> dict[str, Any]:
     if needed:
         poll(installed.report, lambda report: report["ready"], _READY_WAIT)
         startd.reconfigure()
-        poll(follows, bool, _STARTD_WAIT)
+        # A startd that is shutting down may never follow.
+        poll(follows, bool, _STARTD_WAIT if any(slot.available for slot in slots) else 0)
     slots = poll(startd.slots, lambda found: found is None or _all_fed(found), _STARTD_WAIT)
-    if slots and not any(slot.fresh for slot in slots) and any(slot.configured for slot in slots):
+    if slots and _starved(slots):
         raise NodeError(
             "the probe's verdicts do not reach the startd: see `systemctl status condor-health`,"
             " and look for NODEHEALTH in the StartLog"
@@ -49,7 +50,12 @@ def apply_gate(request: Request, *, changed: bool) -> dict[str, Any]:
 
 
 def _all_fed(slots: list[Slot]) -> bool:
-    return bool(slots) and all(slot.gated and slot.fresh for slot in slots)
+    return bool(slots) and all(slot.gated and slot.fresh for slot in slots if slot.available)
+
+
+def _starved(slots: list[Slot]) -> bool:
+    waiting = any(slot.configured and slot.available for slot in slots)
+    return waiting and not any(slot.fresh for slot in slots)
 
 
 def rescue(request: Request) -> dict[str, Any]:
@@ -57,8 +63,7 @@ def rescue(request: Request) -> dict[str, Any]:
     startd = Startd(CondorConfig(), request.variables.condor_unit)
 
     def fed() -> bool:
-        slots = startd.slots()
-        return "pid" in installed.report() and (not slots or any(slot.fresh for slot in slots))
+        return "pid" in installed.report() and not _starved(startd.slots() or [])
 
     if poll(fed, bool, _RESCUE_WAIT):
         return {"changed": False}
@@ -86,4 +91,4 @@ def lift_gate(request: Request) -> dict[str, Any]:
 
 
 def _lifted(slots: list[Slot] | None) -> bool:
-    return slots is None or (bool(slots) and not any(GATE in slot.start for slot in slots))
+    return slots != [] and not any(slot.configured and slot.available for slot in slots or [])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from pathlib import Path
+from typing import Any
 
 from ..programs import find_program
 from ..settings import DEFAULT_RUN_DIR, DEFAULT_STATE_DIR
@@ -23,13 +24,15 @@ def plan_removal(request: Request) -> Plan:
     files = [paths.SUDOERS, paths.UNIT, *Path(paths.HOOKS).glob("condor-health-*-hook")]
     files += [paths.PROGRAM, DEFAULT_RUN_DIR, DEFAULT_STATE_DIR]
     files += [folder for folder in state if folder in record.folders]
+    # Scratch folders of runs that were killed.
+    files += set(request.stage.parent.glob(".condor-health-*")) - {request.stage}
     devices = access.ipmi_devices()
     return {
         **basics(request.variables),
         "has_unit": os.path.exists(paths.UNIT),
         "has_condor": bool(gate),
         "has_gate": os.path.exists(gate),
-        "held": bool(config and installed.report()["holds"]),
+        "notes": [_ending(hold) for hold in installed.report()["holds"]],
         "udev": {
             "wanted": False,
             "installed": os.path.exists(paths.UDEV_RULE),
@@ -37,3 +40,10 @@ def plan_removal(request: Request) -> Plan:
         },
         "files": [str(path) for path in files if os.path.lexists(path)],
     }
+
+
+def _ending(hold: dict[str, Any]) -> str:
+    stopped = (
+        "; if it stopped HTCondor, start that yourself" if hold["action"] == "shutdown" else ""
+    )
+    return f"this ends the hold from {hold['source']} ({hold['reason']}){stopped}"

@@ -15,7 +15,7 @@ from .system import call, is_active, output
 
 # Slot ads refresh with every beat, which comes every 2 s.
 _FRESH = 10
-_SHOWN = ("Name", "Start", GATE, "NodeHealthBeat", "MyCurrentTime", "State")
+_SHOWN = ("Name", "Start", GATE, "NodeHealthBeat", "MyCurrentTime", "State", "Requirements")
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,8 @@ class Slot:
     # Whether it has the gate's attribute at all.
     configured: bool
     fresh: bool
+    # False while it drains or HTCondor shuts down. It then takes no job, gated or not.
+    available: bool
 
 
 class Startd:
@@ -94,5 +96,7 @@ def parse_slots(listing: str) -> list[Slot]:
             fresh = beat.isdigit() and now.isdigit() and int(now) - int(beat) < _FRESH
             start = ad.get("start", "")
             configured = ad.get(GATE.lower(), "undefined") != "undefined"
-            slots.append(Slot(ad["name"].strip('"'), start, is_gated(start), configured, fresh))
+            available = ad.get("requirements", "").lower() != "false"
+            name = ad["name"].strip('"')
+            slots.append(Slot(name, start, is_gated(start), configured, fresh, available))
     return slots

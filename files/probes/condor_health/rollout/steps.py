@@ -18,7 +18,7 @@ from .plan import make_plan
 from .record import Record
 from .removal import plan_removal
 from .request import Request
-from .startd import Startd
+from .startd import Slot, Startd
 from .system import output
 from .trial import run_trial
 from .variables import Variables
@@ -33,7 +33,9 @@ def _survey(data: Json) -> Json:
     except ConfigError as error:
         # The role stops the whole play for these, and not this node alone.
         return {"problems": str(error)}
-    return {"problems": "", "plan": plan}
+    # For `present`, the trial gives the warnings.
+    notes = plan["notes"] if plan["state"] == "absent" else []
+    return {"problems": "", "plan": plan, "notes": notes}
 
 
 def _trial(data: Json) -> Json:
@@ -82,11 +84,15 @@ def _finish_removal(data: Json) -> Json:
     return {"changed": True, "notes": notes}
 
 
+def _shown(slot: Slot) -> Json:
+    return {key: value for key, value in asdict(slot).items() if key != "configured"}
+
+
 def _slots(data: Json) -> Json:
     unit = installed.document().get("condor_unit") or Variables().condor_unit
     startd = Startd(CondorConfig(), unit)
     slots = startd.slots()
-    answer: Json = {"slots": slots and [asdict(slot) for slot in slots]}
+    answer: Json = {"slots": slots and [_shown(slot) for slot in slots]}
     if slots and data["permissions"]:
         answer["anyone_may_write"] = startd.anyone_may_write()
     return answer

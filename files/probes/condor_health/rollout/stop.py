@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from ..verdict import STARTING
+
 # Each host's trial: the checks `tried`, those `closing` with their reasons, and the `defaults`.
 Trials = Mapping[str, Mapping[str, Any]]
 
@@ -21,6 +23,17 @@ def objections(batch: Trials, so_far: Callable[[], Trials], percent: float) -> l
     if len(names) > 1 and not any(found):
         found = [_objection(set(names), batch, so_far, percent)]
     return [objection for objection in found if objection]
+
+
+def as_running(trial: Mapping[str, Any], checks: Mapping[str, Any]) -> dict[str, Any]:
+    """The trial with the results of the installed probe, which `checks` has from its status."""
+    closing = {
+        name: check["message"]
+        for name, check in checks.items()
+        if name in trial["tried"] and check["effect"] in ("close", "refuse")
+        if check["code"] != STARTING
+    }
+    return {**trial, "closing": closing}
 
 
 def _objection(names: set[str], batch: Trials, so_far: Callable[[], Trials], percent: float) -> str:

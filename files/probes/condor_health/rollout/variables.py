@@ -82,7 +82,9 @@ class Variables(Settings):
         "The play stops when new checks would close more than this share of a batch.",
         20,
     )
-    user = Option(values.text, "The account that checks run as.", "condor")  # type: ignore[assignment]
+    user = Option(  # type: ignore[assignment]
+        values.text, "The account that checks run as. It must be HTCondor's own.", "condor"
+    )
     count_crashes = optional(  # type: ignore[assignment]
         values.flag,
         "Count a boot after a crash as a device fault. Unset: true where `errors=panic` is set.",

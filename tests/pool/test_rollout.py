@@ -1,0 +1,179 @@
+"""One pool's life under the playbook, in order: from a dry run to `state: absent`.
+
+The collection is installed outside the checkout, from its tarball and from a git URL.
+"""
+
+import shutil
+
+import pytest
+
+from lab import Layout, Machine, wait_until
+from lab.host import CHECKOUT, run
+from lab.playbooks import ansible_environment
+
+LAYOUT = Layout([Machine("node1", bmc=True), Machine("node2", static=True)])
+OBSERVE = {"condor_health_mode": "observe"}
+SHIPPED = ("galaxy.yml", "meta", "files", "playbooks", "plugins", "roles")
+# Ansible's and HTCondor's own files come and go.
+SNAPSHOT = """
+find /etc /usr/local /var/lib/condor-health /run/condor-health -printf '%p %m %u %g %l\\n'
+find /etc /usr/local -type f -exec md5sum {} +
+stat -c '%n %a %U %G' /dev/ipmi0
+systemctl list-unit-files 'condor*'
+"""
+
+
+def snapshot(node):
+    return set(node.output(SNAPSHOT, check=False).splitlines())
+
+
+def policy(node):
+    """What of the live ad the role could touch."""
+    ad = node.ad()
+    ours = ("nodehealth", "node_", "start", "diskfault", "cpuis")
+    names = [name for name in ad if name.lower().startswith(ours) and name != "StartdIpAddr"]
+    return {name: ad.expression(name) for name in names if ad[name] is not None}
+
+
+def startd_pid(node):
+    return node.output(["pidof", "condor_startd"])
+
+
+@pytest.fixture(scope="module")
+def before(module_pool):
+    return {node: (snapshot(node), policy(node), startd_pid(node)) for node in module_pool.nodes}
+
+
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory):
+    """The options that make the playbook use one installation, and not the checkout."""
+    folder = tmp_path_factory.mktemp("installed")
+    source = folder / "source"
+    source.mkdir()
+    run(["cp", "-r", *(CHECKOUT / name for name in SHIPPED), source])
+    (source / "README.md").write_text("A copy.\n")
+    (folder / "ansible.cfg").write_text("[connection]\npipelining = true\n")
+
+    def install(kind, origin):
+        env = {
+            "ANSIBLE_CONFIG": str(folder / "ansible.cfg"),
+            "ANSIBLE_COLLECTIONS_PATH": str(folder / kind),
+        }
+        galaxy(env, "install", origin())
+        return {"env": env, "cwd": folder}
+
+    def galaxy(env, *arguments):
+        environment = {**ansible_environment(), **env}
+        run(["ansible-galaxy", "collection", *arguments], env=environment, cwd=folder, timeout=600)
+
+    def tarball():
+        galaxy({}, "build", source)
+        return next(folder.glob("*.tar.gz"))
+
+    def repository():
+        git = ["git", "-C", source, "-c", "user.name=test", "-c", "user.email=test@example.org"]
+        for arguments in (["init"], ["add", "."], ["commit", "--message=Copy"]):
+            run([*git, *arguments])
+        return f"git+file://{source}"
+
+    options = {"tarball": install("tarball", tarball), "git": install("git", repository)}
+    shutil.rmtree(source)
+    return options
+
+
+def test_check_mode_on_a_fresh_node_shows_the_diff_and_changes_nothing(
+    module_pool, before, installed
+):
+    play = module_pool.playbook({}, "--check", "--diff", "--limit=node1", **installed["tarball"])
+    assert "+    START = ($(START)) && MY.NodeHealthGate" in play.output
+    assert "/usr/bin/ipmitool chassis status" in play.output
+    assert play.changed > 5
+    assert snapshot(module_pool["node1"]) == before[module_pool["node1"]][0]
+
+
+def test_in_observe_mode_a_faulty_node_shows_its_reason_and_runs_jobs(
+    module_pool, before, installed
+):
+    node = module_pool["node1"]
+    node.bmc.chassis_faults("Drive Fault")
+    module_pool.playbook(OBSERVE, **installed["tarball"])
+
+    wait_until(lambda: "Drive Fault" in module_pool.collector_ad(node)["StartError"], "the reason")
+    assert node.ad()["NodeHealthWouldClose"] is True
+    assert node.is_open()
+    module_pool.submit(on=node).wait_finished(timeout=300)
+
+
+def test_a_second_run_changes_nothing_even_from_a_git_install(module_pool, installed):
+    probes = [node.probe.pid() for node in module_pool.nodes]
+    assert module_pool.playbook(OBSERVE, **installed["git"]).changed == 0
+    assert [node.probe.pid() for node in module_pool.nodes] == probes
+
+
+def test_sudoers_allows_the_exact_commands_only_and_logs_none(module_pool):
+    node = module_pool["node1"]
+
+    def allowed(user, *arguments):
+        command = ["sudo", "-n", "/usr/bin/ipmitool", *arguments]
+        return node.run(command, user=user, check=False).returncode == 0
+
+    assert allowed("condor", "chassis", "status")
+    assert "COMMAND=/usr/bin/ipmitool" not in node.output("journalctl -o cat")
+    assert "(uid=0) by (uid=" not in node.journal()
+    assert not allowed("condor", "chassis", "status", "-v")
+    assert not allowed("alice", "chassis", "status")
+
+
+def test_in_observe_mode_only_a_hold_closes_the_node(module_pool):
+    node = module_pool["node2"]
+    node.probe.run("hold", "--reason", "new fan", check=True)
+    node.wait_closed("new fan")
+    node.probe.run("release", check=True)
+    node.wait_open()
+
+
+def test_a_check_that_fails_everywhere_stops_the_play_in_its_first_batch(module_pool, installed):
+    module_pool["node1"].bmc.mend()
+    files = [snapshot(node) for node in module_pool.nodes]
+    variables = {
+        "condor_health_batches": [1],
+        "condor_health_checks__10_site": {"typo": {"type": "writable", "path": "/scrach"}},
+    }
+    play = module_pool.playbook(variables, check=False, **installed["git"])
+
+    assert play.returncode != 0
+    assert "'typo' fails on 1 of 1 nodes" in play.output
+    assert "/scrach does not exist" in play.output
+    assert "[node2]" not in play.output.partition("Roll out the health probe")[2]
+    assert [snapshot(node) for node in module_pool.nodes] == files
+    assert all(node.is_open() for node in module_pool.nodes)
+
+
+def test_one_sick_node_is_closed_and_does_not_stop_the_rollout(module_pool, installed):
+    healthy, sick = module_pool.nodes
+    sick.faults.fill()
+    module_pool.playbook({"condor_health_ipmi_access": "udev"}, **installed["git"])
+
+    sick.wait_closed("is full")
+    healthy.wait_open()
+
+
+def test_the_udev_rule_takes_the_place_of_sudoers(module_pool):
+    node = module_pool["node1"]
+    assert node.output("stat -c '%a %U %G' /dev/ipmi0") == "660 root condor"
+    assert not node.exists("/etc/sudoers.d/condor-health")
+    assert node.probe.status()["checks"]["chassis"]["status"] == "ok"
+
+
+def test_absent_restores_the_node_without_a_restart(module_pool, before, installed):
+    job = module_pool.submit("sleep 3600", on=module_pool["node1"])
+    job.wait_started(timeout=300)
+    module_pool.playbook({"condor_health_state": "absent"}, **installed["tarball"])
+
+    for node in module_pool.nodes:
+        assert (snapshot(node), policy(node), startd_pid(node)) == before[node]
+        wait_until(
+            lambda node=node: module_pool.collector_ad(node)["Start"] is True, "the collector"
+        )
+    assert [ad["JobStatus"] for ad in module_pool.queue()] == [2]
+    assert len(job.starts()) == 1

@@ -1,0 +1,202 @@
+"""The role beside a site's own HTCondor config, runs that go wrong, and the fleet modules."""
+
+import json
+
+import pytest
+
+from lab import Layout, Machine, wait_until
+
+SITE = """
+NUM_SLOTS_TYPE_1 = 1
+SLOT_TYPE_1_START = (TARGET.Owner == "alice") || (TARGET.Owner == "bob")
+STARTD.START @=end
+    TARGET.Owner == "alice" ||
+    TARGET.Owner == "carol"
+@end
+SiteFault = false
+StartError = ifThenElse(MY.SiteFault, "the site's own reason", "")
+STARTD.STARTD_ATTRS = SiteFault StartError
+"""
+LAYOUT = Layout([Machine("node1", config=SITE)])
+GATE = "/etc/condor/config.d/zz-condor-health.conf"
+LATER = "/etc/condor/config.d/zzz-later.conf"
+LOCAL = "/etc/condor/condor_config.local"
+UNIT = "condor-health"
+
+
+def prepare(pool):
+    pool["node1"].systemctl("stop", "condor")
+
+
+@pytest.fixture(scope="module")
+def node(deployed_pool):
+    node = deployed_pool["node1"]
+    assert node.systemctl("is-active", "condor", check=False) == "inactive"
+    node.systemctl("start", "condor")
+    node.wait_open(timeout=300)
+    return node
+
+
+@pytest.fixture
+def later_file(node):
+    yield
+    node.run(f"rm -f {LATER}; : > {LOCAL}")
+
+
+def run_tasks(pool, tasks):
+    path = pool.folder / "tasks.yml"
+    path.write_text(json.dumps([{"hosts": "node1", "gather_facts": False, "tasks": tasks}]))
+    return pool.playbook(playbook=path)
+
+
+def step(node, name):
+    """One of the role's steps, without Ansible."""
+    request = {"variables": {}, "layers": [], "stage": "/", "check_mode": False, "changed": False}
+    return json.loads(node.probe.run("rollout", name, stdin=json.dumps(request), check=True).stdout)
+
+
+def test_a_node_whose_htcondor_was_stopped_comes_up_gated(node):
+    start = node.ad().expression("Start")
+    assert '"bob"' in start
+    assert start.endswith("&& MY.NodeHealthGate")
+
+
+def test_the_sites_start_error_shows_unless_the_probe_has_a_reason(node):
+    node.run("echo 'SiteFault = true' | condor_update_machine_ad /dev/stdin")
+    wait_until(lambda: node.ad()["StartError"] == "the site's own reason", "the site's reason")
+    node.probe.run("hold", "--reason", "new fan", check=True)
+    node.wait_closed("new fan")
+    node.probe.run("release", check=True)
+    assert node.wait_open()["StartError"] == "the site's own reason"
+
+
+@pytest.mark.parametrize(
+    ("path", "line", "complaint"),
+    [
+        (LATER, "STARTD.START = true", "STARTD.START removes the health gate"),
+        (LATER, "STARTD.START = $(STARTD.START) || true", "STARTD.START removes the health gate"),
+        (LOCAL, "SLOT_TYPE_1_START = true", "SLOT_TYPE_1_START removes the health gate"),
+        (LATER, "STARTD_CRON_JOBLIST = MINE", "STARTD_CRON_JOBLIST drops NODEHEALTH"),
+        (LATER, "STARTD.STARTD_ATTRS = Mine", "STARTD.STARTD_ATTRS drops NodeHealthGate"),
+    ],
+)
+def test_a_later_file_that_undoes_the_gate_is_named(node, later_file, path, line, complaint):
+    node.write(path, f"# The site's.\r\n{line}\r\n")
+    done = node.probe.run("rollout", "check-gate", GATE)
+    assert done.returncode != 0
+    assert f"{path}, line 2: {complaint}" in done.stderr
+
+
+def test_a_later_file_may_add_conditions(node, later_file):
+    node.write(LATER, "SLOT_TYPE_1_START = $(SLOT_TYPE_1_START) && (Memory > 1 || Cpus > 1)\n")
+    assert node.probe.run("rollout", "check-gate", GATE).returncode == 0
+
+
+@pytest.mark.parametrize("line", ["SLOT_TYPE_1_START = ($(START) &&", "not a config line"])
+def test_config_that_would_kill_the_startd_is_refused(node, line):
+    draft = f"{node.read(GATE)}\n{line}\n"
+    done = node.probe.run("rollout", "check-gate", "/dev/stdin", stdin=draft)
+    assert done.returncode != 0
+    assert "Traceback" not in done.stderr
+
+
+def test_the_play_fails_and_names_a_later_file(deployed_pool, node, later_file):
+    node.write(LATER, "SLOT_TYPE_1_START = true\n")
+    play = deployed_pool.playbook(check=False)
+    assert play.returncode != 0
+    assert f"{LATER}, line 1" in " ".join(play.output.split())
+    assert play.changed == 0
+
+
+def test_a_misspelt_variable_stops_the_play_before_any_node_is_asked(deployed_pool):
+    play = deployed_pool.playbook({"condor_health_mdoe": "observe"}, check=False)
+    assert play.returncode != 0
+    assert "the nearest valid one is 'condor_health_mode'" in " ".join(play.output.split())
+    assert "Survey" not in play.output
+
+
+def test_a_reconfig_that_an_interrupted_run_owed_is_made_up(node):
+    original = node.read(GATE)
+    for text, grace in ((original.replace("< 20)", "< 21)"), 21), (original, 20)):
+        node.write(GATE, text)
+        assert step(node, "apply-gate")["changed"] is True
+        assert f"< {grace}" in node.ad().expression("NodeHealthGate")
+    assert step(node, "apply-gate")["changed"] is False
+
+
+def test_modules_hold_verify_and_release(deployed_pool, node):
+    def task(module, register, **options):
+        return {f"nodehealth.condor.{module}": options, "register": register}
+
+    hold = {"reason": '-rack "7" $HOME', "source": "power"}
+    facts = [
+        "dry is changed and held is changed and again is not changed",
+        "held.holds | map(attribute='reason') | list == [reason]",
+        "sick is failed and reason in sick.msg and sick.closed",
+        "override.overrides[0].checks == ['execute']",
+        "released.holds == [] and released.overrides == []",
+        "well.checks.execute.status == 'ok' and well.slots[0].gated and well.slots[0].fresh",
+    ]
+    play = run_tasks(
+        deployed_pool,
+        [
+            {**task("node_hold", "dry", **hold), "check_mode": True},
+            task("node_hold", "held", **hold),
+            task("node_hold", "again", **hold),
+            task(
+                "node_hold", "override", override=True, checks="execute", reason="x", duration=600
+            ),
+            {
+                **task("node_health", "sick", status=["ok", "warn"], gate=False),
+                "ignore_errors": True,
+            },
+            task("node_hold", "released", state="absent", source="power", override=True),
+            task("node_health", "well", closed=False, wait=120),
+            {"ansible.builtin.assert": {"that": facts}, "vars": {"reason": hold["reason"]}},
+        ],
+    )
+    assert "ordinary users" not in play.output
+
+
+def test_node_health_finds_a_lost_gate_and_a_writable_ad(deployed_pool, node, later_file):
+    node.write(LATER, "SLOT_TYPE_1_START = true\nALLOW_WRITE = *\n")
+    node.systemctl("reload", "condor")
+    wait_until(lambda: node.ad().expression("Start") == "true", "the gate to go")
+    play = run_tasks(deployed_pool, [{"nodehealth.condor.node_health": {}, "ignore_errors": True}])
+
+    assert "slot1@node1 is not gated" in play.output
+    assert "ordinary users may write" in play.output
+    node.run(["rm", LATER])
+    assert step(node, "apply-gate")["changed"] is True
+    assert "NodeHealthGate" in node.ad().expression("Start")
+
+
+def test_a_node_that_is_shutting_down_for_a_hold_passes_the_rollout(deployed_pool, node):
+    job = deployed_pool.submit("sleep 3600")
+    job.wait_started(timeout=300)
+    node.probe.run("hold", "--reason", "new disk", "--action", "shutdown", check=True)
+
+    def verdict_is_stale():
+        ad = node.ad()
+        return ad["MyCurrentTime"] - ad["NodeHealthBeat"] > 12
+
+    wait_until(verdict_is_stale, "the shutdown to end the relay", interval=2)
+    assert "failed" not in step(node, "apply-gate")
+    assert step(node, "rescue")["changed"] is False
+
+    job.remove()
+    node.probe.run("release", check=True)
+    node.wait_open(timeout=300)
+
+
+def test_a_probe_that_cannot_start_fails_the_play_and_leaves_the_node_open(deployed_pool, node):
+    node.write(
+        f"/etc/systemd/system/{UNIT}.service.d/broken.conf", "[Service]\nUser=no-such-user\n"
+    )
+    node.run(["touch", "/etc/condor-health/config.json"])
+    play = deployed_pool.playbook(check=False)
+
+    assert play.returncode != 0
+    assert "the gate was removed" in " ".join(play.output.split())
+    assert "NodeHealthGate" not in node.ad().expression("Start")
+    deployed_pool.submit().wait_finished(timeout=300)
