@@ -30,7 +30,8 @@ class ActionModule(ActionBase):  # type: ignore[misc]
             given = {name: self._value(name, host_vars[name]) for name in our_names(host_vars)}
             flat = {name: value for name, value in given.items() if not is_layer(name)}
             variables = parse_variables(flat)
-            request = {"variables": flat, "python": variables.python, "layers": [], "plugins": {}}
+            request: dict[str, Any] = {"variables": flat, "python": variables.python}
+            request |= {"layers": [], "plugins": {}}
             # A broken check must not stand in the way of removal.
             if variables.state == "present":
                 layers = read_layers({name: given[name] for name in given if is_layer(name)})

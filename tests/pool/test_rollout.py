@@ -3,6 +3,7 @@
 The collection is installed outside the checkout, from its tarball and from a git URL.
 """
 
+import re
 import shutil
 
 import pytest
@@ -14,17 +15,35 @@ from lab.playbooks import ansible_environment
 LAYOUT = Layout([Machine("node1", bmc=True), Machine("node2", static=True)])
 OBSERVE = {"condor_health_mode": "observe"}
 SHIPPED = ("galaxy.yml", "meta", "files", "playbooks", "plugins", "roles")
-# Ansible's and HTCondor's own files come and go.
 SNAPSHOT = """
 find /etc /usr/local /var/lib/condor-health /run/condor-health -printf '%p %m %u %g %l\\n'
 find /etc /usr/local -type f -exec md5sum {} +
 stat -c '%n %a %U %G' /dev/ipmi0
 systemctl list-unit-files 'condor*'
+dpkg-query --show
+"""
+# Moves psutil from the node to an apt repository on it, as the pool has no way out.
+UNINSTALL_PSUTIL = """
+set -e
+mkdir -p /srv/apt/package/DEBIAN && cd /srv/apt
+dpkg -L python3-psutil | grep ^/usr/lib | tar -c --no-recursion -T - | tar -x -C package
+dpkg -s python3-psutil | grep -v ^Status > package/DEBIAN/control
+dpkg-deb -Znone --build package psutil.deb
+{ echo "Filename: ./psutil.deb"; echo "Size: $(stat -c %s psutil.deb)"
+  echo "SHA256: $(sha256sum < psutil.deb | cut -c-64)"; cat package/DEBIAN/control; } > Packages
+rm -rf /etc/apt/sources.list.d/* /usr/lib/python3/dist-packages/psutil
+echo 'deb [trusted=yes] file:/srv/apt ./' > /etc/apt/sources.list
+dpkg --purge python3-psutil
+apt-get update
 """
 
 
 def snapshot(node):
-    return set(node.output(SNAPSHOT, check=False).splitlines())
+    lines = node.output(SNAPSHOT, check=False).splitlines()
+    # HTCondor's tools write known_hosts, and a running probe changes its live files.
+    return {
+        line for line in lines if not re.search(r"known_hosts|^/(run|var/lib)/condor-health/", line)
+    }
 
 
 def policy(node):
@@ -41,6 +60,7 @@ def startd_pid(node):
 
 @pytest.fixture(scope="module")
 def before(module_pool):
+    module_pool["node2"].run(UNINSTALL_PSUTIL)
     return {node: (snapshot(node), policy(node), startd_pid(node)) for node in module_pool.nodes}
 
 
@@ -84,11 +104,11 @@ def installed(tmp_path_factory):
 def test_check_mode_on_a_fresh_node_shows_the_diff_and_changes_nothing(
     module_pool, before, installed
 ):
-    play = module_pool.playbook({}, "--check", "--diff", "--limit=node1", **installed["tarball"])
+    play = module_pool.playbook({}, "--check", "--diff", **installed["tarball"])
     assert "+    START = ($(START)) && MY.NodeHealthGate" in play.output
     assert "/usr/bin/ipmitool chassis status" in play.output
     assert play.changed > 5
-    assert snapshot(module_pool["node1"]) == before[module_pool["node1"]][0]
+    assert all(snapshot(node) == before[node][0] for node in module_pool.nodes)
 
 
 def test_in_observe_mode_a_faulty_node_shows_its_reason_and_runs_jobs(
@@ -102,6 +122,10 @@ def test_in_observe_mode_a_faulty_node_shows_its_reason_and_runs_jobs(
     assert node.ad()["NodeHealthWouldClose"] is True
     assert node.is_open()
     module_pool.submit(on=node).wait_finished(timeout=300)
+
+
+def test_a_node_without_psutil_gets_it(module_pool):
+    assert module_pool["node2"].run(["python3", "-c", "import psutil"], check=False).returncode == 0
 
 
 def test_a_second_run_changes_nothing_even_from_a_git_install(module_pool, installed):
@@ -171,7 +195,9 @@ def test_absent_restores_the_node_without_a_restart(module_pool, before, install
     module_pool.playbook({"condor_health_state": "absent"}, **installed["tarball"])
 
     for node in module_pool.nodes:
-        assert (snapshot(node), policy(node), startd_pid(node)) == before[node]
+        files, attributes, pid = before[node]
+        assert snapshot(node) ^ files == set()
+        assert (policy(node), startd_pid(node)) == (attributes, pid)
         wait_until(
             lambda node=node: module_pool.collector_ad(node)["Start"] is True, "the collector"
         )

@@ -121,7 +121,7 @@ def test_the_gate_is_read_in_its_place_among_the_files():
 
 def test_macros_come_with_their_origin():
     macros = parse_verbose(
-        "STARTD.START @=end\n a ||\n b\n@end\n # at: /etc/x, line 3\n # raw: \n #   START = a ||\n\n"
+        "STARTD.START @=end\n a ||\n b\n@end\n # at: /etc/x, line 3\n # raw: \n #   START = a\n\n"
         " # at: <Default>\n # raw: TMP_DIR = \n\nLOG = /log\n # at: <Default>\n # raw: LOG = /log\n"
     )
     assert macros == {

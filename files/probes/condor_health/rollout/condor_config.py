@@ -14,9 +14,9 @@ from .errors import NodeError
 from .system import call, output
 
 _USUAL_FOLDER = "/etc/condor/config.d"
-_VERBOSE = re.compile(
-    r"^(?P<name>[\w.]+) (?:= (?P<line>.*)|@=(?P<tag>\w+)\n(?P<block>(?s:.*?))\n@(?P=tag))\n"
-    r" # at: (?P<origin>.*)$",
+_DEFINITION = re.compile(
+    r"^(?P<name>[\w.]+) (?:= ?(?P<line>.*)|@=(?P<tag>\w+)\n(?P<block>(?s:.*?))\n@(?P=tag))"
+    r"(?:\n # at: (?P<origin>.*))?$",
     re.MULTILINE,
 )
 
@@ -33,10 +33,9 @@ class CondorConfig:
         self._env = {"CONDOR_CONFIG": root_file} if root_file else {}
 
     def raw(self) -> dict[str, str]:
-        """Every macro, by its name in upper case. Of a long value, only the first line."""
+        """Every macro, by its name in upper case."""
         dump = output("condor_config_val", "-subsystem", "STARTD", "-dump", env=self._env)
-        found = re.findall(r"^([\w.]+) @?= ?(.*)$", dump, re.MULTILINE)
-        return {name.upper(): value for name, value in found}
+        return {macro.name.upper(): macro.value for macro in _definitions(dump)}
 
     def look_up(self, *names: str) -> dict[str, Macro]:
         """Those that are defined, expanded, by their names in upper case."""
@@ -54,7 +53,11 @@ class CondorConfig:
         return list(map(os.path.normpath, words(macro.value if macro else "")))
 
     def drop_in_folder(self) -> str:
-        return choose_folder([folder for folder in self.folders() if os.path.isdir(folder)])
+        folders = [folder for folder in self.folders() if os.path.isdir(folder)]
+        if not folders:
+            # If the config cannot be read at all, this says why.
+            self.raw()
+        return choose_folder(folders)
 
     @contextmanager
     def with_file(self, path: str, text: str) -> Iterator[CondorConfig]:
@@ -71,11 +74,13 @@ class CondorConfig:
 
 
 def parse_verbose(text: str) -> dict[str, Macro]:
-    macros = {}
-    for found in _VERBOSE.finditer(text):
-        if value := (found["line"] or found["block"] or "").replace("\n", " ").strip():
-            macros[plain_name(found["name"])] = Macro(found["name"], value, found["origin"])
-    return macros
+    return {plain_name(macro.name): macro for macro in _definitions(text) if macro.value}
+
+
+def _definitions(text: str) -> Iterator[Macro]:
+    for found in _DEFINITION.finditer(text):
+        value = (found["line"] or found["block"] or "").replace("\n", " ").strip()
+        yield Macro(found["name"], value, found["origin"] or "")
 
 
 def plain_name(name: str) -> str:

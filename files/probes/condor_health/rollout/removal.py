@@ -21,9 +21,10 @@ def plan_removal(request: Request) -> Plan:
     gate = gate_path(CondorConfig()) if find_program("condor_config_val") else ""
     # A state folder that the site made may hold anything else too.
     state = [config.get(key) for key in ("state_dir", "spare_state_dir")]
-    files = [paths.SUDOERS, paths.UNIT, *Path(paths.HOOKS).glob("condor-health-*-hook")]
+    files: list[str | Path] = [paths.SUDOERS, paths.UNIT]
+    files += Path(paths.HOOKS).glob("condor-health-*-hook")
     files += [paths.PROGRAM, DEFAULT_RUN_DIR, DEFAULT_STATE_DIR]
-    files += [folder for folder in state if folder in record.folders]
+    files += [folder for folder in record.folders if folder in state]
     # Scratch folders of runs that were killed.
     files += set(request.stage.parent.glob(".condor-health-*")) - {request.stage}
     devices = access.ipmi_devices()

@@ -82,7 +82,7 @@ class Variables(Settings):
         "The play stops when new checks would close more than this share of a batch.",
         20,
     )
-    user = Option(  # type: ignore[assignment]
+    user = Option(
         values.text, "The account that checks run as. It must be HTCondor's own.", "condor"
     )
     count_crashes = optional(  # type: ignore[assignment]
