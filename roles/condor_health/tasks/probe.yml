@@ -12,7 +12,7 @@
 
 - name: Install the hooks for mdadm and smartd
   ansible.builtin.copy:
-    src: "{{ role_path }}/../../files/hooks/{{ item }}"
+    src: "{{ role_path | dirname | dirname }}/files/hooks/{{ item }}"
     dest: "{{ condor_health_node.paths.hooks }}/{{ item }}"
     owner: root
     group: root
@@ -67,7 +67,7 @@
   ansible.builtin.systemd_service:
     name: "{{ condor_health_node.paths.service }}"
     enabled: true
-    state: "{{ 'restarted' if __condor_health_outdated | bool else 'started' }}"
+    state: "{{ 'restarted' if __condor_health_outdated else 'started' }}"
     daemon_reload: "{{ __condor_health_outdated }}"
   vars:
     __condor_health_outdated: >-
