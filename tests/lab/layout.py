@@ -19,6 +19,8 @@ TRUST_DOMAIN = lab
 UID_DOMAIN = lab
 TRUST_UID_DOMAIN = True
 BASE_CGROUP =
+# Spares each starting startd from running every transfer plug-in.
+ENABLE_URL_TRANSFERS = False
 """
 _MANAGER = """\
 use role : CentralManager

@@ -2,6 +2,7 @@
 
 import json
 import os
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -25,7 +26,7 @@ def deployed_pool(request, module_pool):
     if record.exists() and json.loads(record.read_text()) == variables:
         for node in module_pool.nodes:
             node.probe.update_code()
-            node.probe.reset()
+        _reset_probes(module_pool)
     else:
         if hasattr(request.module, "prepare"):
             request.module.prepare(module_pool)
@@ -48,8 +49,7 @@ def pool(deployed_pool):
         node.wait_open()
     yield deployed_pool
     _tidy(deployed_pool)
-    for node in deployed_pool.nodes:
-        node.probe.reset()
+    _reset_probes(deployed_pool)
 
 
 def _tidy(pool):
@@ -58,3 +58,8 @@ def _tidy(pool):
     for node in pool.nodes:
         node.mend()
     pool.remove_jobs()
+
+
+def _reset_probes(pool):
+    with ThreadPoolExecutor() as threads:
+        list(threads.map(lambda node: node.probe.reset(), pool.nodes))
