@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import os
 import re
+import threading
 from collections.abc import Iterable
 from functools import lru_cache, partial
 from pathlib import Path
+from time import monotonic
 from typing import NamedTuple
 
 MOUNTS = Path("/proc/self/mounts")
@@ -76,6 +78,30 @@ def parse_table(text: str) -> dict[str, Mount]:
 
 def mounted() -> dict[str, Mount]:
     return parse_table(_read(MOUNTS))
+
+
+class _SharedTable:
+    """Checks that run in the same instant share one reading, the dearest of their steps."""
+
+    _INSTANT = 0.05
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._table: dict[str, Mount] = {}
+        self._read_at = float("-inf")
+        self._readers: set[int] = set()
+
+    def read(self) -> dict[str, Mount]:
+        reader = threading.get_ident()
+        with self._lock:
+            # No check is given the same reading twice.
+            if reader in self._readers or monotonic() - self._read_at > self._INSTANT:
+                self._read_at, self._table, self._readers = monotonic(), mounted(), set()
+            self._readers.add(reader)
+            return self._table
+
+
+mounted_just_now = _SharedTable().read
 
 
 def fstab() -> dict[str, Mount]:

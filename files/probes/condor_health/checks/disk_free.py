@@ -67,7 +67,7 @@ class DiskFree(Check):
                 raise ConfigError(f"min_{what} is above max_{what}")
 
     def collect(self) -> Usage:
-        table = _mounts.mounted()
+        table = _mounts.mounted_just_now()
         if self.if_mounted and self.path not in table:
             raise Finding(ok(f"{self.path} is not a mount point"))
         try:

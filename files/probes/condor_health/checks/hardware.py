@@ -14,6 +14,7 @@ from . import _edac, _sysfs
 from ._sizes import spell_size
 
 MEMINFO = Path("/proc/meminfo")
+_COMMON_KEYS = tuple(Check.options())
 _CPU_PARTS = ("sockets", "cores", "threads")
 # The lines of /proc/meminfo that add up to each pool's total, and to its free part.
 _POOLS = {
@@ -96,7 +97,7 @@ class Hardware(Check):
         )
 
     def judge(self, node: Inventory) -> Result:
-        expectations = self.given.keys() - {*Check.options(), "edac", "max_corrected_errors"}
+        expectations = self.given.keys() - {*_COMMON_KEYS, "edac", "max_corrected_errors"}
         if not expectations and node.uncorrected is None:
             return not_present("nothing to check: load an EDAC driver, or say what to expect")
         # The first failure gives the result its scope, so the one that spares CPU jobs comes last.

@@ -90,8 +90,11 @@ class MountCheck(Check):
         expected = self._expected()
         self._probe(list(expected))
         hung = self._hung(list(expected))
-        # Read after the probes, which wake the automounter.
-        table = self._table = _mounts.mounted()
+        table = _mounts.mounted_just_now()
+        if any(path not in table or table[path].fstype == "autofs" for path in expected):
+            # The probes may have woken the automounter since.
+            table = _mounts.mounted()
+        self._table = table
         seen = []
         for path, listed in expected.items():
             probe, beneath = self._probes[path], _mounts.holding(path, table)
@@ -115,7 +118,7 @@ class MountCheck(Check):
         return volume.hung(self.timeout).publishing({"NODE_CHECK_MOUNTS": False})
 
     def _expected(self) -> dict[str, Mount | None]:
-        # The last run's table serves while it has the path: reading it is the dearest step.
+        # The last run's table serves while it has the path.
         table = self._table if self.path in self._table else _mounts.mounted()
         if self.path:
             path = _mounts.resolve(self.path, table)
