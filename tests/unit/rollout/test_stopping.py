@@ -52,10 +52,17 @@ def test_checks_that_close_different_nodes_add_up():
 
 def test_a_running_probe_is_judged_on_the_tried_checks_that_have_spoken():
     def check(code):
-        return {"effect": "close", "code": code, "message": code}
+        return {"status": "fail", "effect": "close", "code": code, "message": code}
 
     checks = {"radar": check("full"), "execute": check("starting"), "old": check("full")}
     assert as_running(nodes(1)["n0"], checks)["closing"] == {"radar": "full"}
+
+
+def test_one_users_refused_jobs_do_not_stop_the_play():
+    refusal = {"status": "warn", "effect": "refuse", "code": "user", "message": "alice's jobs fail"}
+    trial = nodes(1)["n0"]
+    assert not as_running(trial, {"radar": refusal})["closing"]
+    assert as_running(trial, {"radar": {**refusal, "status": "fail"}})["closing"]
 
 
 OLD = {"mode": "enforce", "checks": {"a": {"x": 1}, "own": {"file": f"{paths.PLUGINS}/own.py"}}}

@@ -25,13 +25,18 @@ def objections(batch: Trials, so_far: Callable[[], Trials], percent: float) -> l
     return [objection for objection in found if objection]
 
 
+def counts(status: str, effect: str) -> bool:
+    """A warning may refuse one user's broken jobs, which says nothing against the check."""
+    return effect in ("close", "refuse") and status != "warn"
+
+
 def as_running(trial: Mapping[str, Any], checks: Mapping[str, Any]) -> dict[str, Any]:
     """The trial with the results of the installed probe, which `checks` has from its status."""
     closing = {
         name: check["message"]
         for name, check in checks.items()
-        if name in trial["tried"] and check["effect"] in ("close", "refuse")
-        if check["code"] != STARTING
+        if name in trial["tried"] and check["code"] != STARTING
+        if counts(check["status"], check["effect"])
     }
     return {**trial, "closing": closing}
 

@@ -18,6 +18,7 @@ from . import access, installed, paths
 from .layers import Checks
 from .plan import Plan, checks_here
 from .request import Request
+from .stop import counts
 
 _TOOLS_AT_ONCE = 4
 
@@ -41,7 +42,7 @@ def run_trial(request: Request, plan: Plan) -> dict[str, Any]:
     closing = {
         name: request.unstaged(result.message or result.code)
         for name, result in results.items()
-        if effect_of(checks[name], result) in ("close", "refuse")
+        if counts(result.status, effect_of(checks[name], result))
     }
     # What is closed already cannot be closed by this run, and says nothing about the new checks.
     tried = [] if report["closed"] else [name for name in checks if not _blocks(report, name)]
