@@ -15,6 +15,8 @@ from .wording import whose
 
 SUSPECTS = "NodeHealthSuspectUsers"
 _MAX_EXPRESSION = 6000
+# Always true. `condor_q -better-analyze` shows a user the expression, but not the message.
+_WHY = 'isString("such jobs have just failed fast here")'
 _ADVICE = {
     "canary": "mend that, and it reopens by itself",
     "many_users": "read those jobs' stderr and the StarterLog",
@@ -64,7 +66,7 @@ def _findings(scope: Scope, now: float, running: int) -> Iterator[Result]:
             f"{whose(refusal.user, refusal.executable)} fail fast {where}, and are turned away"
             f" until {_clock(refusal.until)}: read their stderr"
         )
-        yield _refusing("turning_away", message, _group(refusal) + _on_gpu(scope))
+        yield _refusing("turning_away", message, f"{_group(refusal)}{_on_gpu(scope)} && {_WHY}")
     if scope.braked:
         yield warn("braked", f"several users' jobs fail fast on {scope.name}, but {scope.braked}")
     # A GPU takes one job at a time anyway.

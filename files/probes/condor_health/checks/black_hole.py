@@ -1,7 +1,7 @@
 from __future__ import annotations
 
 import time
-from dataclasses import fields, replace
+from dataclasses import fields
 from typing import TYPE_CHECKING, ClassVar
 
 from .. import values
@@ -80,7 +80,7 @@ class BlackHole(Check):
         return self._result
 
     def judge(self, result: Result, /) -> Result:
-        return replace(result, jobs=None) if self.on_fail == "warn" else result
+        return result
 
     def explain(self, saved: str) -> Result:
         from ..black_hole.replay import replay  # noqa: PLC0415
