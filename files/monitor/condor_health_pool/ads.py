@@ -60,4 +60,4 @@ def whole(ad: Ad, name: str, otherwise: int = 0) -> int:
 
 def quote(value: str) -> str:
     """Text as a string literal in a constraint."""
-    return str(bindings("classad2").quote(value))
+    return str(bindings("classad2").quote(value.encode(errors="replace").decode()))

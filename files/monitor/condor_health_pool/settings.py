@@ -14,6 +14,8 @@ from .errors import PoolError
 
 DEFAULT_PATH = Path("/etc/condor-health-pool/config.json")
 _LARGEST_FILE = 20_000_000
+# poll(2) cannot wait for months.
+_LONGEST_WAIT = 7 * 86400
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,7 @@ def from_arguments(args: argparse.Namespace) -> Settings:
         # The installed list of nodes describes the installed pool, and no other.
         ours = args.config or set(collectors) <= set(settings.collectors)
         settings = replace(settings, collectors=collectors, nodes=settings.nodes if ours else {})
-    return replace(settings, timeout=args.timeout or settings.timeout)
+    return replace(settings, timeout=min(args.timeout or settings.timeout, _LONGEST_WAIT))
 
 
 def split_hosts(text: str) -> tuple[str, ...]:

@@ -1,5 +1,6 @@
 import argparse
 import re
+import shutil
 import subprocess
 from collections import Counter
 from pathlib import Path
@@ -106,6 +107,7 @@ def test_any_cause_stays_one_label_value(cause):
     assert [(sample.labels["cause"], sample.value) for sample in family.samples] == [(cause, 8)]
 
 
+@pytest.mark.skipif(not shutil.which("promtool"), reason="promtool is not on PATH")
 def test_promtool_passes_the_alert_rules():
     done = subprocess.run(
         ["promtool", "test", "rules", HERE / "alert_tests.yml"],

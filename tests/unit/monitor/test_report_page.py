@@ -4,7 +4,6 @@ import shutil
 import time
 
 import pytest
-from playwright.sync_api import sync_playwright
 
 from condor_health_pool.health import Node, Verdict
 from condor_health_pool.page.render import Heading, render_failure, render_pool
@@ -27,14 +26,13 @@ QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
 
 @pytest.fixture(scope="module")
 def tab():
-    with sync_playwright() as playwright:
-        chromium = shutil.which("chromium")
-        assert chromium, "these tests need chromium on PATH"
+    chromium = shutil.which("chromium") or pytest.skip("chromium is not on PATH")
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=QUIET)
         tab = browser.new_page(offline=True)
         tab.set_default_timeout(120_000)
         tab.complaints, tab.requests = [], []
-        tab.on("pageerror", lambda error: tab.complaints.append(error))
+        tab.on("pageerror", lambda error: tab.complaints.append(error.message))
         tab.on("console", lambda message: tab.complaints.append(message.text))
         tab.on("request", lambda request: tab.requests.append(request.url))
         yield tab

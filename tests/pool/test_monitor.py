@@ -1,0 +1,362 @@
+"""The condor_monitor role, and its figures beside those of HTCondor's own tools."""
+
+import json
+import re
+import subprocess
+from collections import Counter
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+from lab import Layout, Machine, wait_until
+from lab.host import run
+
+EXPORTER = "127.0.0.1:9619"
+SHARE = "/usr/local/share/condor-health-pool"
+PAGE = "/var/lib/condor-health-pool/www/index.html"
+DN = '/DC=org/CN=Bob "<b>" O\'Test'
+LAYOUT = Layout(
+    [Machine("node1", cpus=4), Machine("node2", static=True), Machine("node3", cluster="spare")],
+    config="STARTER_UPDATE_INTERVAL = 2\nSHADOW_QUEUE_UPDATE_INTERVAL = 2",
+    # The lab has no VOMS server, so a transform stands in for bob's proxy.
+    manager_config=f"""
+GANGLIAD_INTERVAL = 10
+GANGLIA_LIB = /usr/lib/libganglia.so
+GANGLIA_SEND_DATA_FOR_ALL_HOSTS = True
+SCHEDD_INTERVAL = 5
+NEGOTIATOR_UPDATE_INTERVAL = 15
+PERIODIC_EXPR_INTERVAL = 2
+SYSTEM_SECURE_JOB_ATTRS = TotalSubmitProcs
+JOB_TRANSFORM_NAMES = Grid
+JOB_TRANSFORM_Grid @=end
+  REQUIREMENTS Owner == "bob"
+  SET x509UserProxyVOName "atlas"
+  SET x509userproxysubject {json.dumps(DN)}
+@end
+""",
+)
+FEEDS = {
+    "condor_monitor_report_interval": 15,
+    "condor_monitor_metrics_interval": 15,
+    "condor_monitor_exporter": True,
+    "condor_monitor_textfile_dir": "/var/lib/textfiles",
+    "condor_monitor_ganglia": True,
+}
+# Debian's own gmond.conf would use multicast.
+GMOND = """
+globals { daemonize = no
+  setuid = no
+  send_metadata_interval = 5 }
+cluster { name = "lab" }
+udp_send_channel { host = 127.0.0.1
+  port = 8649 }
+udp_recv_channel { bind = 127.0.0.1
+  port = 8649 }
+tcp_accept_channel { bind = 127.0.0.1
+  port = 8649 }
+"""
+
+
+def start_gmond(manager):
+    """The image's Debian has no Ganglia, so the host lends its programs and their libraries."""
+    programs = ["/usr/sbin/gmond", "/usr/bin/gstat", "/usr/bin/gmetric"]
+    linked = subprocess.run(["ldd", *programs], capture_output=True, text=True, check=True).stdout
+    known = manager.output("/sbin/ldconfig -p")
+    for name, path in set(re.findall(r"(\S+) => (\S+)", linked)):
+        if name not in known:
+            manager.write(f"/usr/lib/{name}", Path(path).read_bytes())
+    for path in programs:
+        manager.write(path, Path(path).read_bytes(), mode="755")
+    manager.write("/etc/ganglia/gmond.conf", GMOND)
+    manager.run("ln -sf /usr/lib/libganglia*.so.0 /usr/lib/libganglia.so")
+    manager.run("systemctl is-active gmond || systemd-run --unit=gmond /usr/sbin/gmond")
+
+
+def monitor(pool, variables, *arguments, **options):
+    return pool.playbook(variables, *arguments, playbook="nodehealth.condor.monitor", **options)
+
+
+def tool(pool, *arguments):
+    return pool.manager.output(["/usr/local/bin/condor-health-pool", *arguments], user="erin")
+
+
+def ask(pool, *arguments):
+    return json.loads(tool(pool, *arguments, "--json"))
+
+
+def installed(pool):
+    folders = "/etc/systemd/system /etc/condor /usr/local /var/lib/textfiles"
+    return pool.manager.output(
+        f"find {folders} ! -type d | sort; find /etc /var/lib -maxdepth 1 -name 'condor-health*'"
+        "; cut -d: -f1 /etc/passwd /etc/group"
+    )
+
+
+@pytest.fixture(scope="module")
+def site(module_pool):
+    """node1 runs jobs, node2 is closed, node3 has no probe, and node4 has never been seen."""
+    pool = module_pool
+    ghost = {"node4": {"condor_monitor_rack": "r7"}}
+    (pool.inventory / "more.json").write_text(json.dumps({"spare": {"hosts": ghost}}))
+    pool.playbook(
+        {"condor_health_checks__test": {"load": {"enabled": False}}}, "--limit=node1,node2"
+    )
+    start_gmond(pool.manager)
+    pool.manager.run("mkdir -p /var/lib/textfiles")
+    pool.before = installed(pool)
+    pool.rehearsal = monitor(pool, FEEDS, "--check"), installed(pool)
+    monitor(pool, FEEDS)
+
+    pool["node1"].wait_open()
+    pool.submit("exit 7", on="node1").wait_finished()
+    pool.submit("sleep 3000", on="node1", user="bob", request_cpus=2).wait_started()
+    pool.submit("sleep 3000", on="node1", accounting_group="physics").wait_started()
+    pool.submit("sleep 3000", on="node2", user="carol").wait_started()
+    pool.submit(count=3, user="bob", request_cpus=8)
+    pool.submit(count=2, hold="true")
+    pool.submit(count=2, user="carol", hold="true").remove()
+    greedy = "exec python3 -c 'import time; x = b\"x\" * 60_000_000; time.sleep(3000)'"
+    pool.submit(greedy, on="node1", user="bob", periodic_remove="MemoryUsage > RequestMemory")
+    wait_until(lambda: len(history(pool, "JobStatus == 3")) >= 3, "three removed jobs")
+    pool["node2"].faults.make_read_only()
+    pool.manager.run(["condor_drain", pool.collector_ad("node3")["MyAddress"]])
+    wait_until(lambda: ask(pool, "status")["counts"]["closed"], "node2 to close")
+    wait_until(lambda: pool.collector_ad("node3")["State"] == "Drained", "node3 to drain")
+    return pool
+
+
+def history(pool, constraint):
+    return pool.manager.output(["condor_history", "-const", constraint, "-af", "Owner"]).split()
+
+
+def test_status_tells_healthy_closed_unprobed_and_vanished_nodes_apart(site):
+    status = ask(site, "status")
+    keys = ("node", "health", "cause", "cores_lost", "cluster", "rack")
+    assert [tuple(node[key] for key in keys) for node in status["nodes"]] == [
+        ("node2", "closed", "execute:read_only", 2, "cpu_cluster", ""),
+        ("node4", "missing", "node:vanished", None, "spare", "r7"),
+        ("node3", "no_probe", "probe:absent", 0, "spare", ""),
+        ("node1", "healthy", "", 0, "cpu_cluster", ""),
+    ]
+    closed, ad = status["nodes"][0], site.collector_ad("node2")
+    assert (closed["reason"], closed["since"]) == (ad["NodeHealthReason"], ad["NodeHealthSince"])
+    assert "CLOSED  execute:read_only  1 node, 2 cores lost" in tool(site, "status")
+
+
+def test_job_totals_equal_condor_q(site):
+    printed = site.manager.output("condor_q -allusers -totals").splitlines()[-1]
+    totals = {word: int(count) for count, word in re.findall(r"(\d+) (\w+)", printed)}
+    totals["total"] = totals.pop("jobs")
+    overview = ask(site, "overview")
+    assert overview["jobs"] == {**totals, "running_cores": 4}
+    assert (totals["running"], totals["idle"], totals["held"]) == (3, 3, 2)
+    assert overview["multicore_jobs"]["total"] == len(site.queue("-const", "RequestCpus > 1")) == 4
+
+
+def test_slot_and_daemon_figures_equal_condor_status(site):
+    def agree():
+        overview, slots = ask(site, "overview"), site.collector_ads()
+        heading, *_, sums = site.manager.output("condor_status -total").splitlines()
+        printed = dict(zip(heading.lower().split(), map(int, sums.split()[1:])))
+        printed["drained"] = printed.pop("drain")
+        states = printed.keys() & overview["slots"].keys()
+        assert len(states) == 8
+        assert {s: overview["slots"][s] for s in states} == {s: printed[s] for s in states}
+        assert overview["cores"]["total"] == sum(slot["Cpus"] for slot in slots)
+        assert overview["cores"] == {
+            "total": 8,
+            "claimed": 4,
+            "free": 1,
+            "idle_on_closed_nodes": 1,
+            "percent_full": 50,
+        }
+        assert (overview["slots"]["multicore"], overview["draining_nodes"]) == (1, ["node3"])
+        (schedd,), (negotiator,) = site.collector_ads("-schedd"), site.collector_ads("-negotiator")
+        assert overview["jobs_by_schedd"][0]["autoclusters"] == schedd["Autoclusters"] > 0
+        (ours,) = overview["negotiators"]
+        # The ad keeps the last three cycles, and more may have run since we asked.
+        assert (ours["cycle_seconds"], ours["cycle_ended"]) in [
+            tuple(negotiator[f"LastNegotiationCycle{part}{age}"] for part in ("Duration", "End"))
+            for age in range(3)
+        ]
+        return ours["cycle_seconds"] is not None
+
+    wait_until(agree, "the collector to settle")
+
+
+@pytest.mark.parametrize(
+    ("trait", "attribute", "example"),
+    [
+        ("user", "Owner", "carol"),
+        ("group", "AcctGroup", "physics"),
+        ("vo", "x509UserProxyVOName", "atlas"),
+        ("dn", "x509userproxysubject", DN),
+        ("cores", "RequestCpus", 8),
+    ],
+)
+def test_job_counts_by_each_trait_equal_condor_q(site, trait, attribute, example):
+    states = {1: "idle", 2: "running", 5: "held"}
+    queued = Counter((ad[attribute] or "", states[ad["JobStatus"]]) for ad in site.queue())
+    rows = ask(site, "jobs", "--by", trait)["counts"]
+    assert +Counter({(r[trait], s): r[s] for r in rows for s in states.values()}) == queued
+    assert example in [row[trait] for row in rows]
+
+
+def test_filters_list_the_matching_jobs(site):
+    def owners(*arguments):
+        return [job["user"] for job in ask(site, "jobs", *arguments)["jobs"]]
+
+    assert owners("--dn", DN) == ["bob"] * 4
+    assert owners("--cores=2") == ["bob"]
+    assert owners("--node=NODE2") == ["carol"]
+    assert owners("--node=node") == owners('--user=" || true || "') == []
+    by_node = ask(site, "jobs", "--by=node")["counts"]
+    assert [(r["node"], r["running"], r["running_cores"]) for r in by_node] == [
+        ("node1", 2, 3),
+        ("node2", 1, 1),
+    ]
+
+
+def test_removed_jobs_equal_condor_history_and_the_greedy_one_stands_out(site):
+    rows = ask(site, "jobs", "--removed")["removed"]
+    assert {row["user"]: row["removed"] for row in rows} == Counter(history(site, "JobStatus == 3"))
+    assert [(row["user"], row["vo"]) for row in rows if row["over_memory"]] == [("bob", "atlas")]
+
+
+def test_node_shows_its_checks_its_jobs_and_its_history(site):
+    busy, closed = ask(site, "node", "node1"), ask(site, "node", "node2")
+    assert [(job["user"], job["cores"]) for job in busy["running"]] == [("bob", 2), ("alice", 1)]
+    assert [job["outcome"] for job in busy["history"]][:2] == ["removed", "exit 7"]
+    said = site["node2"].probe.status()["checks"]
+    assert {row["check"]: row["status"] for row in closed["checks"]} == {
+        name: check["status"] for name, check in said.items()
+    }
+    assert re.search(r"^execute +fail +read_only ", tool(site, "node", "node2"), re.MULTILINE)
+
+
+def test_print_formats_show_health_and_cores(site):
+    nodes = site.manager.output(f"condor_status -pr {SHARE}/health.cpf").splitlines()[1:]
+    assert [line.split()[:2] for line in nodes] == [
+        ["node1", "open"],
+        ["node2", "closed"],
+        ["node3", "unknown"],
+    ]
+    assert site.collector_ad("node2")["StartError"] in nodes[1]
+    jobs = site.manager.output(f"condor_q -allusers -pr {SHARE}/cores.cpf")
+    assert re.search(r"\d+\.0 +bob +R +2 .* slot1_\d+@node1", jobs)
+
+
+def test_the_timers_keep_the_page_and_the_textfile_fresh(site):
+    wait_until(lambda: "execute:read_only" in site.manager.read(PAGE), "the page to show the fault")
+    first = site.manager.read(PAGE)
+    wait_until(lambda: site.manager.read(PAGE) != first, "a newer page")
+    textfile = "/var/lib/textfiles/condor_pool.prom"
+    closed = 'condor_pool_nodes{health="closed"} 1.0'
+    wait_until(
+        lambda: closed in site.manager.output(["cat", textfile], user="erin"), "the textfile"
+    )
+    metrics = site.manager.read(textfile)
+    subprocess.run(["promtool", "check", "metrics"], input=metrics, text=True, check=True)
+
+
+def test_gmond_receives_the_health_metrics(site):
+    reader = "import socket; print(socket.create_connection(('127.0.0.1', 8649)).makefile().read())"
+
+    def received():
+        tree = ElementTree.fromstring(site.manager.output(["python3", "-c", reader]))
+        values = {
+            (host.get("NAME"), metric.get("NAME")): metric.get("VAL")
+            for host in tree.iter("HOST")
+            for metric in host.iter("METRIC")
+        }
+        wanted = {
+            ("node1", "NodeIsHealthy"): "1",
+            ("node2", "NodeIsHealthy"): "0",
+            ("node2", "NodeHealthCause"): "execute:read_only",
+            ("manager", "NodesClosed"): "1",
+            ("manager", "CoresOnClosedNodes"): "2",
+        }
+        assert {key: values.get(key) for key in wanted} == wanted
+        return True
+
+    wait_until(received, "gmond to hear of node2", interval=2)
+
+
+def test_a_silent_probe_is_told_from_a_failing_check(site):
+    node = site["node1"]
+    node.systemctl("stop", "condor-health")
+    try:
+        node.wait_closed()
+        # A dead probe cannot refresh the collector; the startd's next update would.
+        node.run(["condor_update_machine_ad", "/run/condor-health/refresh.ad"])
+        wait_until(lambda: ask(site, "node", "node1")["health"] == "silent", "node1 to be silent")
+        assert ask(site, "node", "node1")["cores_lost"] == 4
+    finally:
+        node.probe.restart()
+    wait_until(lambda: ask(site, "node", "node1")["health"] == "healthy", "node1 to recover")
+
+
+def test_check_mode_changes_nothing_and_neither_does_a_second_run(site):
+    play, after_rehearsal = site.rehearsal
+    assert play.changed
+    assert after_rehearsal == site.before
+    assert monitor(site, FEEDS).changed == 0
+
+
+def test_a_bad_variable_is_named_and_nothing_changes(site):
+    play = monitor(site, {**FEEDS, "condor_monitor_exporter_listen": "9619; id"}, check=False)
+    assert play.returncode
+    assert play.changed == 0
+    assert "condor_monitor_exporter_listen must be like" in play.output
+
+
+@contextmanager
+def prometheus(manager, folder):
+    """Runs the host's Prometheus on the manager's loopback, and gives a function to query it."""
+    (folder / "alerts.yml").write_text(manager.read(f"{SHARE}/alerts.yml"))
+    config = {
+        "global": {"scrape_interval": "2s"},
+        "rule_files": ["alerts.yml"],
+        "scrape_configs": [{"job_name": "condor", "static_configs": [{"targets": [EXPORTER]}]}],
+    }
+    (folder / "prometheus.yml").write_text(json.dumps(config))
+    pid = json.loads(run(["runc", "state", manager.id]).stdout)["pid"]
+    inside, address = ["nsenter", f"--target={pid}", "--net"], "127.0.0.1:9090"
+
+    def query(expression):
+        client = ["promtool", "query", "-o", "json", "instant", f"http://{address}", expression]
+        return [float(row["value"][1]) for row in json.loads(run([*inside, *client]).stdout)]
+
+    flags = ["--config.file=prometheus.yml", "--storage.tsdb.path=data", "--log.level=warn"]
+    command = [*inside, "prometheus", *flags, f"--web.listen-address={address}"]
+    with subprocess.Popen(command, cwd=folder) as server:
+        try:
+            yield query
+        finally:
+            server.kill()
+
+
+def test_prometheus_scrapes_the_exporter_and_every_dashboard_panel_has_data(site, tmp_path):
+    only_on_loopback = f"0100007F:{9619:04X} 00000000:0000 0A"
+    assert only_on_loopback in site.manager.read("/proc/net/tcp")
+    panels = json.loads(site.manager.read(f"{SHARE}/grafana.json"))["panels"]
+    with prometheus(site.manager, tmp_path) as query:
+        wait_until(lambda: query("condor_pool_up") == [1], "a scrape")
+        assert query('condor_pool_lost_cores{cause="execute:read_only"}') == [2]
+        assert query('condor_pool_jobs{schedd="manager", state="held"}') == [2]
+        assert query('condor_pool_node_running_jobs{node="node1"}') == [2]
+        assert query('condor_pool_node_jobs_finished_total{node="node1"}')[0] >= 1
+        for expression in (each["expr"] for panel in panels for each in panel["targets"]):
+            wait_until(partial(query, expression.replace("$instance", EXPORTER)), expression)
+
+
+def test_absent_leaves_the_host_as_it_was(site):
+    monitor(site, {"condor_monitor_state": "absent"})
+    assert installed(site) == site.before
+    assert site.manager.systemctl("list-units", "--all", "--no-legend", "condor-health-pool*") == ""
+    pgrep = ["pgrep", "condor_gangliad"]
+    wait_until(lambda: site.manager.run(pgrep, check=False).returncode, "gangliad to stop")
+    assert monitor(site, {"condor_monitor_state": "absent"}).changed == 0
