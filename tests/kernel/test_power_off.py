@@ -1,17 +1,38 @@
 """The manager has a disk of its own, so it goes on offering jobs when the node's root is gone."""
 
+import json
+
+import pytest
+
 from lab import wait_until
 
+MOVE_LOGS = (
+    "systemctl stop condor && cp -a /var/log/condor /spare/log"
+    " && mount --bind /spare/log /var/log/condor && systemctl start condor"
+)
+# No ssh login to the node works without its root disk, but the manager shares its kernel.
+STATUS = "/proc/1/root/run/condor-health/status.json"
 
-def test_no_job_starts_after_the_root_disk_is_pulled(resume):
+
+@pytest.mark.parametrize("logs_survive", [False, True], ids=["logs-on-root", "logs-elsewhere"])
+def test_no_job_starts_after_the_root_disk_is_pulled(resume, logs_survive):
     guest = resume("ext4")
-    jobs = guest.submit("sleep 1", count=50)
-    jobs.wait_finished(count=1)
+    # HTCondor exits when it cannot log. With its logs elsewhere, only the gate stops jobs.
+    if logs_survive:
+        guest.node.run(MOVE_LOGS)
+        guest.node.wait_open()
+    # So that all that a job needs is in the page cache.
+    guest.submit().wait_finished()
+    address = guest.node.ad()["MyAddress"]
+
     guest.unplug("root")
-    wait_until(lambda: not guest.collector_has_open_slot(), "the node to leave the pool")
-    pulled = guest.manager.now()
+    wait_until(lambda: json.loads(guest.manager.read(STATUS))["closed"], "the probe to close")
+    if logs_survive:
+        ask = ["condor_status", "-direct", address, "-af", "NODE_IS_HEALTHY"]
+        wait_until(lambda: set(guest.manager.output(ask).split()) == {"false"}, "a closed startd")
+    jobs = guest.submit(count=4)
     guest.wait_negotiations(2)
-    assert not jobs.starts(since=pulled)
+    assert not jobs.starts()
     assert not jobs.events("held")
     assert guest.state() == "running"
 

@@ -21,6 +21,7 @@ def test_an_io_error_closes_the_node_and_its_line_does_not_count_again_after_it_
     node.probe.configure({"kernel_log": {"expire": "10s", "clear_after": 0}}, keep_checks=True)
     node.wait_open()
     set_offline(guest, "blank1")
+    assert node.run(f"dd if={device('blank1')} of=/dev/null count=1", check=False).returncode
     node.wait_closed("I/O error")
     node.wait_open()
 

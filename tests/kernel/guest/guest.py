@@ -59,9 +59,6 @@ class Guest(Machine):
         assert ads, "the collector has no slots"
         return next(ad for ad in ads if not ad["DynamicSlot"])
 
-    def collector_has_open_slot(self):
-        return bool(self.manager.output("condor_status -constraint NodeHealthGate -af Name"))
-
     wait_negotiations = Pool.wait_negotiations
 
     def submit(self, script="true", count=1, **commands):
