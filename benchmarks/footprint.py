@@ -1,0 +1,103 @@
+"""The service's memory and CPU time: with default settings, then with every check on.
+
+PYTHONPATH=tests python benchmarks/footprint.py
+"""
+
+import argparse
+import json
+import time
+
+from bench_pool import bench_pool, host_load, usage
+from lab import EXECUTE, wait_until
+
+PROCESSES = 2000
+PLUGIN = """\
+from condor_health.check import Check
+from condor_health.result import ok
+
+class Site(Check):
+    def collect(self): return None
+    def judge(self, _): return ok()
+"""
+# Beside those that a node with a BMC gets by default.
+FURTHER_CHECKS = {
+    "disk_free": {"path": EXECUTE},
+    "process": {"name": "auditd"},
+    "expression": {"fail_if": "TotalCpus < 1"},
+    "hardware": {"min_free_memory": "1M"},
+    "network": {"interface": "eth0"},
+    "gpu": {},
+    "kernel_log": {},
+    "raid": {},
+    "smart": {"devices": ["/dev/sda"]},
+    "clock": {},
+    "cvmfs": {"repositories": ["sw.example.org"]},
+    "file": {"path": "/etc/passwd"},
+    "file_value": {"path": "/proc/sys/kernel/pid_max", "min": 1},
+    "command": {"argv": ["/bin/true"]},
+    "nhc": {"lines": ["* || true"]},
+    "plugin": {"file": "/etc/condor-health/benchmark.py"},
+}
+
+
+def gpu_report(count=8):
+    """About as many fields for each GPU as a real A100's report has."""
+    fields = "".join(f"<field_{number}>N/A</field_{number}>\n" for number in range(10))
+    sections = "".join(f"<part_{number}>{fields}</part_{number}>\n" for number in range(25))
+    gpus = "".join(
+        f'<gpu id="00000000:0{number}:00.0"><product_name>A100</product_name>'
+        f"<uuid>GPU-0000000{number}</uuid><ecc_errors><volatile><dram_uncorrectable>0"
+        f"</dram_uncorrectable></volatile></ecc_errors>{sections}</gpu>\n"
+        for number in range(count)
+    )
+    return f"<nvidia_smi_log><attached_gpus>{count}</attached_gpus>{gpus}</nvidia_smi_log>\n"
+
+
+def turn_everything_on(node):
+    answers = {
+        "nvidia-smi": gpu_report(),
+        "smartctl": json.dumps({"smartctl": {"exit_status": 0}, "smart_status": {"passed": True}}),
+        "chronyc": "System time : 0.000010 seconds fast of NTP time\nLeap status : Normal\n",
+        "cvmfs_config": "Probing /cvmfs/sw.example.org... OK\n",
+    }
+    for tool, answer in answers.items():
+        node.fake_tool(tool).answer("", answer)
+    node.write(FURTHER_CHECKS["plugin"]["file"], PLUGIN)
+    node.run(
+        "systemd-run -q --collect --unit crowd -p TasksMax=infinity"
+        f" sh -c 'for n in $(seq {PROCESSES}); do sleep infinity & done; wait'"
+    )
+    wait_until(lambda: int(node.output("ls /proc | grep -c '^[0-9]'")) > PROCESSES, "the processes")
+    checks = {kind: {"type": kind, **options} for kind, options in FURTHER_CHECKS.items()}
+    node.probe.configure(checks, keep_checks=True)
+
+
+def measure(title, node, seconds):
+    # Imports and first scans are paid once, and are over by then.
+    time.sleep(10)
+    before, began = usage(node), time.monotonic()
+    time.sleep(seconds)
+    after, elapsed = usage(node), time.monotonic() - began
+    checks = node.probe.status()["checks"]
+    print(f"{title}: {len(checks)} checks, {elapsed:.0f} s, {host_load()}")
+    print(f"  memory: {after.pss_mb:.1f} MB PSS, {after.rss_mb:.1f} MB summed RSS")
+    print(f"  CPU: {100 * (after.cpu_seconds - before.cpu_seconds) / elapsed:.2f}% of a core")
+    print(f"  tools: {100 * (after.tool_seconds - before.tool_seconds) / elapsed:.2f}% of a core")
+    for name, check in checks.items():
+        if check["status"] != "ok":
+            print(f"  {name} is {check['status']}: {check['message']}")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seconds", type=float, default=120, help="the length of each measurement")
+    seconds = parser.parse_args().seconds
+    with bench_pool() as pool:
+        measure("default settings", pool["node1"], seconds)
+        turn_everything_on(pool["node1"])
+        measure(f"every check, {PROCESSES} processes", pool["node1"], seconds)
+        pool["node1"].systemctl("stop", "crowd")
+
+
+if __name__ == "__main__":
+    main()
