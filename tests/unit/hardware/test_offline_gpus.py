@@ -35,7 +35,7 @@ def slot(**addresses):
         ([slot(GPU_aaaaaaaa=None)], "0000:3b:00", [], False),
         ([slot(MIG_cccccccc=None, GPU_bbbbbbbb="0000:AF:00.0")], BAD, [], False),
         # Part of it could be the instance with no address.
-        ([slot(MIG_dddddddd="0000:3B:00.0", MIG_cccccccc=None)], BAD, ["MIG-dddddddd"], False),
+        ([slot(MIG_dddddddd="0000:3B:00.0", MIG_cccccccc=None)], BAD, [], False),
     ],
 )
 def test_bad_gpu_is_found_among_the_names_that_the_startd_uses(slots, gpu, ids, settled):

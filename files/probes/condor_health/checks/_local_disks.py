@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 import re
-from pathlib import Path
 
-SYS = Path("/sys")
+from ._sysfs import SYS
+
 # Images that jobs mount, removable media and network block devices.
 _NEVER_LOCAL = r"(loop|sr|fd|nbd|rbd|drbd|zram|ram|zd|ublkb)\d"
 # USB (which includes a BMC's virtual media), iSCSI, Fibre Channel and NVMe over fabrics.

@@ -1,8 +1,7 @@
 """Has the startd take bad GPUs offline: nothing in an ad keeps one out of new dynamic slots.
 
 config.d includes the file that is written here. Its values apply to one startd, by its PID: a GPU
-that is offline when a startd starts cannot come back without a restart, and a static slot that
-needs it stops the startd from starting at all.
+that is offline when a startd starts cannot come back without another restart.
 """
 
 from __future__ import annotations
@@ -99,7 +98,8 @@ def plan(gpus: Iterable[str], devices: list[Device]) -> tuple[list[str], list[st
 
     A bad GPU is named by the startd's own id, or by its PCI address and perhaps its UUID.
     """
-    ids, settled = set(), []
+    ids: set[str] = set()
+    settled = []
     # Any check may name a GPU, and the names go into HTCondor's config.
     for gpu in sorted(gpu for gpu in gpus if re.fullmatch(GPU_NAME, gpu)):
         address, _, uuid = gpu.partition("/")
@@ -112,9 +112,9 @@ def plan(gpus: Iterable[str], devices: list[Device]) -> tuple[list[str], list[st
             for device in devices
             if (device.address == address if device.address else _same_uuid(device, uuid))
         }
-        ids.update(device.id for device in same)
         found_whole = any(not device.partial for device in same)
         if found_whole or all(device.address or (device.uuid and uuid) for device in devices):
+            ids.update(device.id for device in same)
             settled.append(gpu)
     return sorted(ids), settled
 
