@@ -1,6 +1,6 @@
 # Installs what scripts/test and scripts/demo need on Debian 12+ or Ubuntu 24.04+. They source it.
 
-cd "$(dirname "${BASH_SOURCE[0]}")/.."
+cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 
 die() {
     echo "$0: $*" >&2

@@ -9,8 +9,6 @@ class Container:
     def __init__(self, name, identity):
         self.name = name
         self.id = identity["id"]
-        # Valid inside the pool only: from the host, it would leave by the default route.
-        self.address = identity["address"]
 
     def __repr__(self):
         return self.name

@@ -88,7 +88,8 @@ def remove(name):
         podman("rm", "--force", "--time=0", *ids)
     with locked("networks"):
         podman("network", "rm", f"nodehealth-{name}", check=False)
-    shutil.rmtree(POOLS / name, ignore_errors=True)
+    with locked("pools"):
+        shutil.rmtree(POOLS / name, ignore_errors=True)
 
 
 def abandoned():
