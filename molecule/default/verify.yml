@@ -49,7 +49,7 @@
       failed_when: closed is failed or '/proj/radar' not in closed.reason
 
     - name: Run a job on the other node, whose threshold is lower
-      ansible.builtin.import_tasks: run_job.yml
+      ansible.builtin.import_tasks: tasks/run_job.yml
       when: "'cpu_cluster' in group_names"
 
     - name: Free the space
@@ -58,5 +58,5 @@
         state: absent
 
     - name: Run a job on the GPU node, which has to reopen for it
-      ansible.builtin.import_tasks: run_job.yml
+      ansible.builtin.import_tasks: tasks/run_job.yml
       when: "'gpu_cluster' in group_names"
