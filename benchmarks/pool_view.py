@@ -16,7 +16,11 @@ from lab import Layout, Machine, Pool, wait_until
 HERE = Path(__file__).resolve().parent
 PROGRAM = "/usr/local/bin/condor-health-pool"
 PAGE = "/tmp/report.html"
-LAYOUT = Layout([Machine("node1")], manager_config="CLASSAD_LIFETIME = 7200\nCOLLECTOR_DEBUG =")
+# Root on the manager, who advertises the clones, authenticates as condor@password.
+LAYOUT = Layout(
+    [Machine("node1")],
+    manager_config="CLASSAD_LIFETIME = 7200\nALLOW_ADVERTISE_STARTD = condor@lab condor@password",
+)
 COMMANDS = {
     "status": [PROGRAM, "status"],
     "report": [PROGRAM, "report", f"--output={PAGE}"],

@@ -82,11 +82,11 @@ def test_a_daemon_is_critical_when_frozen_and_when_stopped(pool, daemon):
 
 def test_a_silent_schedd_is_named_and_its_jobs_are_not_counted_as_none(pool):
     with frozen(pool, "^condor_schedd"):
-        overview = tool(pool, "overview", "--json", "--timeout=4")
-        jobs = tool(pool, "jobs", "--timeout=4")
+        overview = tool(pool, "overview", "--json", "--timeout=6")
+        jobs = tool(pool, "jobs", "--timeout=6")
     assert overview.returncode == 1
     assert json.loads(overview.stdout)["jobs"] is None
-    assert "schedd manager did not answer within 4 s" in overview.stderr
+    assert "schedd manager did not answer within 6 s" in overview.stderr
     assert (jobs.returncode, jobs.stdout) == (UNKNOWN, "")
     assert "schedd manager did not answer" in jobs.stderr
 

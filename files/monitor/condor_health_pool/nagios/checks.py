@@ -20,6 +20,7 @@ from .plugin import Outcome, State, at_least, at_most
 _LOCATION = ("Name", "MyType", "MyAddress", "CondorVersion")
 _CYCLE = "LastNegotiationCycleDuration0"
 _NEGOTIATOR_UPDATE_INTERVAL = 300
+_BRIEF_SILENCE = 10
 _CAUSES_NAMED = 3
 
 
@@ -68,7 +69,9 @@ def negotiator(pool: Pool, args: argparse.Namespace) -> Outcome:
 def may_be_in_cycle(ad: Ad, timeout: float, now: float) -> bool:
     """A negotiator answers nobody during a cycle, which on a large pool takes minutes."""
     cycle, quiet = whole(ad, _CYCLE), now - whole(ad, "LastHeardFrom")
-    return 2 * cycle > timeout and quiet < 2 * cycle + _NEGOTIATOR_UPDATE_INTERVAL
+    return (
+        2 * cycle > max(timeout, _BRIEF_SILENCE) and quiet < 2 * cycle + _NEGOTIATOR_UPDATE_INTERVAL
+    )
 
 
 def schedd(pool: Pool, args: argparse.Namespace) -> Outcome:
