@@ -10,7 +10,7 @@ ansible:
     backend: ansible-playbook
     args:
       ansible_playbook:
-        - --inventory=${MOLECULE_EPHEMERAL_DIRECTORY}/inventory
+        - --inventory=${MOLECULE_EPHEMERAL_DIRECTORY}/pool
 
 prerun: false
 

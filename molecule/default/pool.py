@@ -19,7 +19,8 @@ LAYOUT = Layout(
 
 action, ephemeral = sys.argv[1:]
 name = f"molecule-{zlib.crc32(ephemeral.encode()):08x}"
-inventory = Path(ephemeral, "inventory")
+# Not Molecule's own inventory folder, whose group_vars it deletes before each step.
+inventory = Path(ephemeral, "pool")
 if action == "create":
     with Pool(LAYOUT, keep=name) as pool:
         shutil.copytree(pool.inventory, inventory, dirs_exist_ok=True)
