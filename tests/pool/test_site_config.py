@@ -124,6 +124,15 @@ def test_a_reconfig_that_an_interrupted_run_owed_is_made_up(node):
     assert step(node, "apply-gate")["changed"] is False
 
 
+def test_an_idle_node_whose_probe_is_stopped_says_so_in_the_collector(deployed_pool, node):
+    # No `node.ad()` meanwhile: a query moves the startd's clock on, which idling does not.
+    wait_until(lambda: deployed_pool.collector_ad(node)["NODE_IS_HEALTHY"], "an open node")
+    node.systemctl("stop", UNIT)
+    wait_until(lambda: "silent" in deployed_pool.collector_ad(node)["StartError"], "the reason")
+    node.systemctl("start", UNIT)
+    node.wait_open()
+
+
 def test_modules_hold_verify_and_release(deployed_pool, node):
     def task(module, register, **options):
         return {f"nodehealth.condor.{module}": options, "register": register}
