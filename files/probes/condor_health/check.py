@@ -30,7 +30,8 @@ class Check(Configurable):
     applies_to = optional(values.expression, "A failure turns away only the jobs that match this.")
     hosts = Option(
         values.list_of(host_mask),
-        "Run only on hosts that match one of these globs, `/regex/`es or `{range}`s.",
+        "Run only on hosts that match one of these globs, `/regex/`es or `{range}`s, and none that"
+        " starts with `!`.",
         "*",
     )
 

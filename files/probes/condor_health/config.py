@@ -12,6 +12,7 @@ from typing import TypeVar
 from . import values
 from .check import Check
 from .checks import check_type
+from .hosts import selects
 from .inputs import read_limited
 from .options import ConfigError
 from .settings import Settings
@@ -34,11 +35,7 @@ class Config:
 
     def checks_for_this_host(self) -> dict[str, Check]:
         host = socket.gethostname()
-        return {
-            name: check
-            for name, check in self.checks.items()
-            if any(mask.matches(host) for mask in check.hosts)
-        }
+        return {name: check for name, check in self.checks.items() if selects(check.hosts, host)}
 
     def require_checks(self, names: Iterable[str]) -> None:
         for name in names:

@@ -14,6 +14,13 @@ class HostMask(MatchString):
         return self.text
 
 
+def selects(masks: list[HostMask], hostname: str) -> bool:
+    """A mask that starts with ! takes hosts away from those that the others name."""
+    named = [mask.matches(hostname) for mask in masks if not mask.negated]
+    spared = all(mask.matches(hostname) for mask in masks if mask.negated)
+    return bool(masks) and spared and (any(named) or not named)
+
+
 def host_mask(value: object) -> HostMask:
     """host mask"""
     if isinstance(value, dict):

@@ -12,6 +12,7 @@ from .ledger import DAMAGED, PROBE, Hold, Ledger
 from .settings import Settings
 
 FILE_NAME = "holds.json"
+_DAMAGED = ".damaged"
 
 
 class LedgerStore:
@@ -61,6 +62,10 @@ class LedgerStore:
         return []
 
 
+def stored_files(folder: Path) -> list[Path]:
+    return [folder / FILE_NAME, (folder / FILE_NAME).with_suffix(_DAMAGED)]
+
+
 def _newest(paths: list[Path]) -> Ledger | None:
     """With no readable copy but a damaged one, the node is held: it may have hidden a hold."""
     readable, damaged = [], None
@@ -80,4 +85,4 @@ def _keep_if_damaged(path: Path) -> None:
         try:
             Ledger.loads(path.read_text(encoding="utf-8-sig"))
         except ValueError:
-            path.replace(path.with_suffix(".damaged"))
+            path.replace(path.with_suffix(_DAMAGED))

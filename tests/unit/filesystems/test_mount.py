@@ -60,7 +60,9 @@ def test_source_type_and_options_are_compared(node, options, code):
 def test_fstab_says_what_is_expected(node, listed, live, expected):
     node.fstab(f"/dev/sdb {node.path} {listed} 0 0")
     node.mount(f"/dev/sdb {node.path} {live} 0 0")
-    assert verdict(MountCheck().run()) == expected
+    check = MountCheck()
+    check.memory = {"sound": [node.path]}
+    assert verdict(check.run()) == expected
 
 
 def test_swap_optional_and_ignored_mounts_are_left_out(node):
@@ -161,3 +163,30 @@ def test_a_mount_point_may_be_reached_through_a_link(node):
 def test_options_that_would_do_nothing_are_refused(options):
     with pytest.raises(ConfigError, match="path"):
         MountCheck(**options)
+
+
+def test_a_new_line_in_fstab_is_no_device_fault_but_a_vanished_disk_is(node):
+    line = f"/dev/sdb {node.path} ext4 rw 0 0"
+    check = MountCheck()
+    node.fstab(line)
+    assert verdict(check.run()) == ("fail", "unmounted", "other")
+    node.mount(line)
+    assert check.run().status == "ok"
+    node.mount()
+    assert verdict(check.run()) == ("fail", "unmounted", "device")
+
+
+def test_a_mount_that_hung_once_may_be_slow_again(node):
+    node.mount(NFS.format(node.path))
+    check = MountCheck(path=node.path, timeout="1h")
+    check.run()
+    check.memory["hung"] = [node.path]
+    node.stall("statvfs")
+    assert check.run().status == "ok"
+
+
+def test_options_copied_from_fstab_pass_or_are_refused(node):
+    node.mount(NFS.format(node.path))
+    assert MountCheck(path=node.path, mount_options="rw,exec,suid").run().status == "ok"
+    with pytest.raises(ConfigError, match="'defaults' is for fstab alone"):
+        MountCheck(path=node.path, mount_options="defaults,hard")

@@ -173,7 +173,7 @@ def test_a_volume_from_fstab_must_be_mounted_before_anything_is_written(node, sy
     os.mkdir(f"{node.path}/execute")
     os.symlink("data/execute", node.folder / "link")
     check = Writable(path=str(node.folder / "link"))
-    assert verdict(check.run()) == ("fail", "unmounted", "device")
+    assert verdict(check.run()) == ("fail", "unmounted", "other")
     assert syncs == []
     node.mount(f"/dev/sdb1 {node.path} ext4 rw 0 0")
     assert check.run().status == "ok"
@@ -215,3 +215,17 @@ def test_only_a_full_temp_folder_turns_into_a_warning(node, monkeypatch, path, l
     then = time.monotonic() + 601
     monkeypatch.setattr(time, "monotonic", lambda: then)
     assert (check.run().status, check.run().code) == (later, "full")
+
+
+def test_a_lost_bind_mount_of_a_share_is_no_device_fault(node):
+    node.fstab("files:/export /share nfs rw", f"/share/n1 {node.path} none bind")
+    check = Writable(path=node.path)
+    check.memory = {"mount": node.path}
+    result = check.run()
+    assert (result.code, result.nature) == ("unmounted", "other")
+
+
+def test_a_new_line_in_fstab_is_no_device_fault(node):
+    node.fstab(f"/dev/sdb {node.path} ext4 defaults")
+    result = Writable(path=node.path).run()
+    assert (result.code, result.nature) == ("unmounted", "other")

@@ -170,3 +170,10 @@ def test_the_share_leaves_this_node_out(others, own):
 @pytest.mark.parametrize(("answer", "share"), [("", None), ("Error: no\n", None), ("true true", 0)])
 def test_an_empty_collector_is_no_answer_but_a_pool_of_one_is(answer, share):
     assert brake.share_in(answer) == share
+
+
+def test_the_brake_waits_until_the_other_nodes_have_run_a_rare_check(bench):
+    node = bench("evict")
+    node.checks["disk"].interval = 600
+    assert node.live(DEAD, 700).evicting == set()
+    assert node.live(DEAD, 600).evicting == {"disk"}

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from condor_health import values
 from condor_health.checks import check_type, type_names
 from condor_health.config import load_config, parse_config
+from condor_health.hosts import selects
 from condor_health.options import ConfigError
 
 RADAR = {"type": "disk_free", "path": "/proj/radar"}
@@ -114,3 +115,12 @@ def test_a_bad_file_is_refused_with_the_cause(tmp_path, text, complaint):
     (tmp_path / "c").write_text(text)
     with pytest.raises(ConfigError, match=complaint):
         load_config(str(tmp_path / "c"))
+
+
+@pytest.mark.parametrize(
+    ("hosts", "chosen"),
+    [(["gpu*", "!gpu03"], ["gpu01"]), (["!gpu01", "!gpu03"], ["cpu01"]), ([], [])],
+)
+def test_a_negated_mask_takes_hosts_away(hosts, chosen):
+    masks = config({**RADAR, "hosts": hosts}).checks["radar"].hosts
+    assert [host for host in ("gpu01", "gpu03", "cpu01") if selects(masks, host)] == chosen

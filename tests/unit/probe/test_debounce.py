@@ -45,3 +45,9 @@ def test_since_is_when_the_fault_began_not_when_its_figures_moved():
     debouncer.hear(fail("low", "4% free"), 1, 1001)
     debouncer.hear(fail("low", "3% free"), 2, 1002)
     assert (debouncer.since, debouncer.settled.message) == (1001, "3% free")
+
+
+def test_a_blip_at_boot_costs_no_wait_but_a_lasting_fault_does():
+    options = {"provisional": True, "fail_after": 2, "clear_after": 30}
+    assert settled([BAD, BAD, OK], unknown(STARTING, ""), **options) == "fail fail ok"
+    assert settled([BAD, BAD, BAD, OK], unknown(STARTING, ""), **options) == "fail fail fail fail"

@@ -153,6 +153,16 @@ def is_local(mounts: Iterable[Mount | None]) -> bool:
     return not any(mount and (mount.network or mount.fstype == "fuseblk") for mount in mounts)
 
 
+def is_shared(entry: Mount, table: dict[str, Mount]) -> bool:
+    """Also true of a bind mount of a network folder, and of a disk mounted inside one."""
+    accounts = [fstab_if_readable(), table]
+    rests_on = [os.path.dirname(entry.path), *([entry.source] if entry.is_bind else [])]
+    beneath = [
+        holding(path, account) for path in rests_on for account in accounts if path.startswith("/")
+    ]
+    return entry.network or any(each and each.path != "/" and each.network for each in beneath)
+
+
 def _read(path: Path) -> str:
     # A buffered file makes twice the system calls.
     descriptor = os.open(path, os.O_RDONLY)

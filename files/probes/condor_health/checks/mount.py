@@ -2,6 +2,7 @@ from __future__ import annotations
 
 import os
 import re
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -22,6 +23,8 @@ _TYPE_ALIASES = {"nfs4": "nfs", "smb3": "cifs", "ext2": "ext4", "ext3": "ext4", 
 _NEVER_WRITABLE = ("iso9660", "udf", "squashfs", "erofs", "cramfs", "cvmfs")
 # The kernel shows these as fstab spells them, until a later option there cancels them.
 _RESTRICTIONS = {"ro": "rw", "nosuid": "suid", "nodev": "dev", "noexec": "exec"}
+_UNSHOWN = {"suid": "!nosuid", "dev": "!nodev", "exec": "!noexec", "async": "!sync"}
+_FSTAB_ONLY = r"defaults|(no)?auto|nofail|_netdev|r?bind|[fb]g|comment=.*|[xX]-systemd.*"
 
 
 def option_patterns(value: object) -> list[MatchString]:
@@ -31,7 +34,10 @@ def option_patterns(value: object) -> list[MatchString]:
         # Plain options may be joined by commas, as in fstab.
         plain = re.fullmatch(r"[\w\s=.,:!-]+", text)
         patterns += text.replace(",", " ").split() if plain else [text]
-    return [MatchString(each) for each in patterns]
+    for each in patterns:
+        if re.fullmatch(_FSTAB_ONLY, each):
+            raise ValueError(f"{each!r} is for fstab alone; the kernel never shows it")
+    return [MatchString(_UNSHOWN.get(each, each)) for each in patterns]
 
 
 class Seen(NamedTuple):
@@ -102,14 +108,16 @@ class MountCheck(Check):
             denied = probe.error is not None and probe.error.errno in DENIED
             error = None if denied else probe.error
             awaited = automounted and not error and (probe.running or denied)
-            shared = listed is not None and _is_shared(listed, table)
+            shared = listed is not None and _mounts.is_shared(listed, table)
             seen.append(Seen(path, listed, table.get(path), error, path in hung, awaited, shared))
         return seen
 
     def judge(self, seen: list[Seen]) -> Result:
         fine = f"{self.path} answers" if self.path else f"mounts that answer: {len(seen)}"
         # A local device's fault goes first, so that it decides the nature.
-        findings = sorted(map(self._judge_one, seen), key=lambda each: each.nature != "device")
+        findings = sorted(
+            map(self._judge_with_past, seen), key=lambda each: each.nature != "device"
+        )
         result = worst(findings, fine)
         return result.publishing({"NODE_CHECK_MOUNTS": result.status != "fail"})
 
@@ -127,7 +135,7 @@ class MountCheck(Check):
             _mounts.resolve(path, table): entry
             for path, entry in _mounts.fstab().items()
             if "nofail" not in entry.options and not any(each.matches(path) for each in self.ignore)
-            if self.fstab == "all" or (self.fstab == "network") == _is_shared(entry, table)
+            if self.fstab == "all" or (self.fstab == "network") == _mounts.is_shared(entry, table)
         }
 
     def _probe(self, paths: list[str]) -> None:
@@ -135,6 +143,9 @@ class MountCheck(Check):
         for path in paths:
             if path not in self._probes:
                 self._probes[path] = Errand(partial(_ask, path))
+            elif not self._probes[path].running and path in self.memory.get("hung", ()):
+                # It has answered, so the next probe gets the whole timeout again.
+                self.memory["hung"].remove(path)
         for path in [path for path in paths if self._probes[path].start()]:
             # Later runs can tell a hang by its age. The first may be the only one.
             patient = first_run and path not in self.memory.get("hung", ())
@@ -152,6 +163,14 @@ class MountCheck(Check):
             if path in known or self._probes[path].age >= self.timeout * _PATIENCE
         ]
         return hung
+
+    def _judge_with_past(self, seen: Seen) -> Result:
+        """A mount that never was as expected tells of an edit of fstab, not of a broken disk."""
+        result, sound = self._judge_one(seen), self.memory.setdefault("sound", [])
+        if result.status != "fail" and seen.path not in sound:
+            sound.append(seen.path)
+        by_fstab = result.code in ("unmounted", "read_only") and seen.path not in sound
+        return replace(result, nature="other") if by_fstab else result
 
     def _judge_one(self, seen: Seen) -> Result:
         path, listed, live = seen.path, seen.listed, seen.live
@@ -217,19 +236,6 @@ def _ask(path: str) -> None:
 
 def _wrong(what: str, message: str) -> Result:
     return fail(f"wrong_{what}", f"{message}: mount it again")
-
-
-def _is_shared(entry: Mount, table: dict[str, Mount]) -> bool:
-    """Also true of a bind mount of a network folder, and of a disk mounted inside one."""
-    accounts = [_mounts.fstab(), table]
-    rests_on = [os.path.dirname(entry.path), *([entry.source] if entry.is_bind else [])]
-    beneath = [
-        _mounts.holding(path, account)
-        for path in rests_on
-        for account in accounts
-        if path.startswith("/")
-    ]
-    return entry.network or any(each and each.path != "/" and each.network for each in beneath)
 
 
 def _restricts(listed: Mount, option: str) -> bool:

@@ -4,6 +4,7 @@ import errno
 import os
 import time
 from contextlib import suppress
+from dataclasses import replace
 from typing import ClassVar, NamedTuple
 
 from .. import values
@@ -109,7 +110,10 @@ class Writable(Check):
     def _fault(self, look: Look) -> Result | None:
         volume, usage = look.volume, look.usage
         if look.lost_mount:
-            return volume.unmounted(look.lost_mount)
+            result = volume.unmounted(look.lost_mount)
+            # One that never was here is a new line in fstab, and no lost disk.
+            was_here = look.lost_mount == self.memory.get("mount")
+            return result if was_here else replace(result, nature="other")
         if usage and usage.f_flag & os.ST_RDONLY:
             return volume.read_only()
         if look.error:
@@ -152,16 +156,21 @@ class Writable(Check):
         self._lost_mount = lost[0].path if lost else None
         # A volume known only by its mount point may have been anything.
         local = _mounts.is_local([mount, *expected]) and (not lost or bool(lost[0].fstype))
+        local = local and not (listed and _mounts.is_shared(listed, table))
         self._volume = Volume(self.path, lost[0].source if lost else source, local)
 
     def _settle(self) -> None:
         if self._settled is None or time.monotonic() - self._mount_since > _SETTLED_AFTER:
             self._settled = self._mount
+        if self._mount:
+            self.memory["mount"] = self._mount.path
 
     def _follow_write(self, look: Look) -> Look:
         write = self._write
         signs = [_sysfs.read(file) for file in self._sign_files]
         due = signs != self._signs or write.error or write.age >= self.sync_interval
+        if write.has_finished and not write.running:
+            self.memory.pop("stalled", None)
         if due and write.start():
             self._signs = signs
             write.wait(_WRITE_WAIT)

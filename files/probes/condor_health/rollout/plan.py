@@ -31,7 +31,8 @@ def basics(variables: Variables) -> Plan:
     present = variables.state == "present"
     return {
         **variables.parsed(),
-        "errors_panic": variables.errors_panic if present else [],
+        # A panic kills running jobs, which observe mode promises not to do.
+        "errors_panic": variables.errors_panic if present and variables.mode == "enforce" else [],
         "errors_panic_recorded": os.path.exists(ERRORS_PANIC_RECORD),
         "paths": {name.lower(): path for name, path in vars(paths).items() if name.isupper()},
         "run_dir": DEFAULT_RUN_DIR,

@@ -6,6 +6,7 @@ import os
 from pathlib import Path
 from typing import Any
 
+from ..ledger_store import stored_files
 from ..programs import find_program
 from ..settings import DEFAULT_RUN_DIR, DEFAULT_STATE_DIR
 from . import access, installed, paths
@@ -25,6 +26,7 @@ def plan_removal(request: Request) -> Plan:
     files += Path(paths.HOOKS).glob("condor-health-*-hook")
     files += [paths.PROGRAM, DEFAULT_RUN_DIR, DEFAULT_STATE_DIR]
     files += [folder for folder in record.folders if folder in state]
+    files += [file for folder in filter(None, state) for file in stored_files(Path(folder))]
     # Scratch folders of runs that were killed.
     files += set(request.stage.parent.glob(".condor-health-*")) - {request.stage}
     devices = access.ipmi_devices()

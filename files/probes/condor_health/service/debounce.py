@@ -17,15 +17,21 @@ class Debouncer:
         self.turns_at: float | None = None
         self._check = check
         self._provisional = provisional
+        self._proved_at = 0.0
         self._direction = 0
 
     @property
-    def clearing(self) -> bool:
-        return self._direction < 0
+    def certain(self) -> bool:
+        """The settled result has held for `fail_after`, and still does: fit to act on."""
+        return self.heard and not self._provisional and self._direction >= 0
 
     def hear(self, result: Result, now: float, wall_time: float) -> bool:
         """Returns whether the settled result changed. `now` is monotonic."""
-        provisional, self._provisional, self.heard = self._provisional, False, True
+        if not self.heard:
+            self.heard, self._proved_at = True, now + self._check.fail_after
+        provisional = self._provisional
+        # A node that starts with a fault stays closed, but a blip costs it no `clear_after`.
+        self._provisional &= now < self._proved_at and self._strength(result) > 0
         if result is self.settled:
             self._direction, self.turns_at = 0, None
             return False

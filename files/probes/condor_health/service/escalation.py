@@ -43,10 +43,8 @@ class Escalation:
         self._errands = errands
         self._ledger = ledger
         self._account = find_account(settings.user)
-        self._actions = {
-            name: check.on_fail
-            for name, check in checks.items()
-            if check.on_fail in ("evict", "shutdown")
+        self._checks = {
+            name: check for name, check in checks.items() if check.on_fail in ("evict", "shutdown")
         }
         self._cases: dict[str, _Case] = {}
 
@@ -63,13 +61,13 @@ class Escalation:
         return [case.note for case in self._cases.values()]
 
     def update(self, verdict: Verdict, debouncers: Mapping[str, Debouncer], now: float) -> None:
-        for name, action in self._actions.items():
+        for name, check in self._checks.items():
             standing = verdict.checks[name]
-            if not _calls_for(action, standing):
+            if not _calls_for(check.on_fail, standing):
                 self._cases.pop(name, None)
                 continue
-            case = self._cases.get(name) or self._open(name, action, now)
-            if case.settled or debouncers[name].clearing or not debouncers[name].heard:
+            case = self._cases.get(name) or self._open(name, check, now)
+            if case.settled or not debouncers[name].certain:
                 continue
             if case.answer is not None:
                 self._settle(case, standing)
@@ -78,8 +76,11 @@ class Escalation:
                 answered = partial(setattr, case, "answer")
                 self._errands.start(f"ask about {name}", partial(self._ask, name), answered)
 
-    def _open(self, name: str, action: str, now: float) -> _Case:
-        wait = self._settings.brake_wait + self._settings.brake_jitter * os.urandom(1)[0] / 255
+    def _open(self, name: str, check: Check, now: float) -> _Case:
+        action = check.on_fail
+        # The other nodes need time for their own next run.
+        wait = max(self._settings.brake_wait, 2 * check.interval)
+        wait += self._settings.brake_jitter * os.urandom(1)[0] / 255
         note = f"{action} for {name} follows in {wait:.0f} s, unless many nodes have the fault"
         journal.warning(note)
         self._cases[name] = _Case(action, now + wait, note)

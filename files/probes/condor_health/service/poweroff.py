@@ -47,8 +47,7 @@ class Poweroff:
         self._failing_since = {
             name: self._failing_since.get(name, now)
             for name in self._names
-            if is_device_fault(verdict.checks[name]) and not debouncers[name].clearing
-            if debouncers[name].heard and not latched
+            if is_device_fault(verdict.checks[name]) and debouncers[name].certain and not latched
         }
         note = ""
         for name, since in self._failing_since.items():

@@ -47,7 +47,7 @@ class Supervisor:
         poll = select.poll()
         self._runner = Runner(checks, settings.user, poll)
         self._fifo = Fifo(fifo, find_account(settings.user), poll) if fifo else None
-        self._ledger = LiveLedger(LedgerStore(settings), self._errands, writable=keeps_state)
+        self._ledger = LiveLedger(LedgerStore(settings), self._errands, writable=fifo is not None)
         self._snapshot = Snapshot(folder, checks, self._debouncers) if keeps_state else None
         self._actions = Actions(settings, checks, self._errands, self._ledger) if fifo else None
         self._publisher = Publisher(

@@ -1,0 +1,105 @@
+"""evict, shutdown and their pool-wide brake."""
+
+import pytest
+
+from lab import Layout, stays, wait_until
+
+# Retirement time must not delay an eviction that the admin asked for.
+LAYOUT = Layout(nodes=3, config="MAXJOBRETIREMENTTIME = 3600")
+SWITCH = "/run/lab/switch"
+UNTIL_TOLD = "until [ -e /run/lab/finish ]; do sleep 0.2; done"
+
+
+def arm(nodes, on_fail, brake_wait=2):
+    check = {"type": "file_value", "path": SWITCH, "equals": "good", "interval": 0.5}
+    for node in nodes:
+        node.write(SWITCH, "good")
+        node.run("rm -f /run/lab/finish")
+        checks = {"switch": {**check, "clear_after": 0, "on_fail": on_fail}}
+        node.probe.configure(checks, brake_wait=brake_wait, brake_jitter=1)
+
+
+def condor_is_active(node):
+    return node.systemctl("is-active", "condor", check=False) == "active"
+
+
+def wait_note(node, words):
+    wait_until(lambda: words in node.ad()["NodeHealthActionMsg"], f"{node} to say {words!r}")
+
+
+def test_evict_sends_a_running_job_back_to_the_queue(pool):
+    arm(pool.nodes, "evict")
+    jobs = pool.submit(UNTIL_TOLD)
+    sick = pool[jobs.wait_started()[0].node]
+    sick.write(SWITCH, "bad")
+    again = jobs.wait_started(count=2)[1]
+    assert again.node != sick.name
+    assert len(jobs.events("evicted", sick)) == 1
+    assert sick.ad()["NodeHealthAction"] == "evict"
+    assert "evict for switch follows" in sick.journal()
+    sick.write(SWITCH, "good")
+    assert sick.wait_open()["NodeHealthEvict"] is False
+
+
+def test_shutdown_lets_a_job_finish_and_release_starts_htcondor_again(pool):
+    sick = pool.nodes[0]
+    arm([sick], "shutdown")
+    jobs = pool.submit(UNTIL_TOLD, on=sick)
+    jobs.wait_started()
+    sick.write(SWITCH, "bad")
+    wait_until(
+        lambda: pool.collector_ad(sick)["NodeHealthAction"] == "shutdown", "the announcement"
+    )
+    wait_until(lambda: not sick.probe.status()["feeding"], "the shutdown to begin")
+    sick.write(SWITCH, "good")
+    sick.write("/run/lab/finish", "")
+    assert [event.exit_code for event in jobs.wait_finished(sick)] == [0]
+    assert not jobs.events("evicted")
+    wait_until(lambda: not condor_is_active(sick), "HTCondor to stop")
+    sick.probe.restart()
+    assert SWITCH in sick.probe.status()["reason"]
+    sick.probe.run("release", check=True)
+    sick.wait_open()
+    pool.submit(on=sick).wait_finished()
+
+
+def test_a_release_during_the_shutdown_still_spares_the_job(pool):
+    node = pool.nodes[0]
+    arm([node], "close")
+    jobs = pool.submit(UNTIL_TOLD, on=node)
+    jobs.wait_started()
+    node.probe.run("hold", "--reason", "a slip", "--action", "shutdown", check=True)
+    wait_until(lambda: not node.probe.status()["feeding"], "the shutdown to begin")
+    node.probe.run("release", check=True)
+    node.write("/run/lab/finish", "")
+    assert [event.exit_code for event in jobs.wait_finished(node)] == [0]
+    node.wait_open()
+
+
+@pytest.mark.parametrize("on_fail", ["evict", "shutdown"])
+def test_the_brake_holds_when_every_node_has_the_fault(pool, on_fail):
+    arm(pool.nodes, on_fail, brake_wait=10)
+    clusters = [pool.submit(UNTIL_TOLD, on=node) for node in pool.nodes]
+    for jobs in clusters:
+        jobs.wait_started()
+    for node in pool.nodes:
+        node.write(SWITCH, "bad")
+    for node in pool.nodes:
+        wait_note(node, "held back by the brake: more than 10%")
+    stays(lambda: all(node.probe.status()["feeding"] for node in pool.nodes), seconds=5)
+    assert not any(node.is_open() for node in pool.nodes)
+    assert not any(jobs.events("evicted") for jobs in clusters)
+    for node in pool.nodes:
+        node.write(SWITCH, "good")
+        node.wait_open()
+
+
+def test_the_brake_holds_when_the_collector_is_down(pool):
+    sick = pool.nodes[0]
+    arm([sick], "shutdown")
+    pool.manager.systemctl("stop", "condor")
+    sick.write(SWITCH, "bad")
+    wait_note(sick, "the collector cannot be asked")
+    assert sick.probe.status()["holds"] == []
+    pool.manager.systemctl("start", "condor")
+    wait_until(lambda: pool.collector_ads("-schedd"), "the manager to return")
