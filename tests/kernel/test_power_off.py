@@ -63,6 +63,6 @@ def test_a_node_without_its_execute_disk_powers_off_and_comes_back_latched(resum
     guest = resume("strict")
     guest.node.probe.configure(spare_state_dir=None)
     guest.unplug("execute")
-    wait_until(lambda: guest.collector_ad()["NodeHealthAction"] == "poweroff", "the announcement")
     guest.wait_powered_off()
     assert_comes_back_latched_until_release(guest, "execute")
+    assert "powering off for execute" in guest.node.journal()

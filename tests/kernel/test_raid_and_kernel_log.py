@@ -1,4 +1,4 @@
-from kernel.guest.disk_faults import set_offline
+from kernel.guest.disk_faults import offline_command
 from kernel.guest.machine import device
 from lab import stays
 
@@ -16,13 +16,13 @@ def test_a_degraded_array_closes_the_node_until_it_is_rebuilt(resume):
 
 
 def test_an_io_error_closes_the_node_and_its_line_does_not_count_again_after_it_expires(resume):
-    guest = resume("ext4")
-    node = guest.node
-    node.probe.configure({"kernel_log": {"expire": "10s", "clear_after": 0}}, keep_checks=True)
+    node = resume("ext4").node
+    node.probe.configure({"kernel_log": {"expire": "15s", "clear_after": 0}}, keep_checks=True)
     node.wait_open()
-    set_offline(guest, "blank1")
-    assert node.run(f"dd if={device('blank1')} of=/dev/null count=1", check=False).returncode
-    node.wait_closed("I/O error")
+    # An offline disk cannot be opened, so it is opened first.
+    read = f"exec 3<{device('blank1')}; {offline_command('blank1')}; dd bs=1M skip=99 count=1 <&3"
+    assert "Input/output error" in node.run(read, check=False).stderr
+    assert node.wait_closed()["NodeHealthCause"] == "kernel_log:disk_error"
     node.wait_open()
 
     # With nothing remembered, only the line's age can tell the probe that it is old.

@@ -9,8 +9,12 @@ def _kernel_name(disk):
     return f"$(basename $(readlink {device(disk)}))"
 
 
+def offline_command(disk):
+    return f"echo offline >/sys/block/{_kernel_name(disk)}/device/state"
+
+
 def set_offline(guest, disk):
-    guest.node.run(f"echo offline >/sys/block/{_kernel_name(disk)}/device/state")
+    guest.node.run(offline_command(disk))
 
 
 def remount_read_only(guest, disk):
