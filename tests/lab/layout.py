@@ -30,6 +30,8 @@ MAX_NEGOTIATOR_LOG = 1 Gb
 NEGOTIATOR_INTERVAL = 5
 NEGOTIATOR_CYCLE_DELAY = 2
 NEGOTIATOR_MIN_INTERVAL = 2
+# Else the negotiator may not hear for 300 s that a job has gone back to the queue.
+SCHEDD_INTERVAL = 10
 DEFAULT_USERLOG_FORMAT_OPTIONS = ISO_DATE, UTC, SUB_SECOND
 """
 # UPDATE_INTERVAL keeps its default of 300 s: a short one would hide a stale collector.
