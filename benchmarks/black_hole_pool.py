@@ -109,7 +109,9 @@ def main():
             start_afresh(pool)
             began = time.time()
             outcome = SCENARIOS[name](pool)
-            closed = [node for node in pool.nodes if "node closed" in node.journal(since=began)]
+            closed = [
+                each for each in pool.nodes if "black_hole: fail" in each.journal(since=began)
+            ]
             took = time.time() - began
             print(f"{name}: {outcome}; closed {closed}; {took:.0f} s, {host_load()}", flush=True)
 
