@@ -58,10 +58,27 @@ def run_program(
                 process.wait(max(0, deadline - time.monotonic()))
         timed_out = process.returncode is None and not flooded
         if flooded or timed_out:
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(process.pid, signal.SIGKILL)
+            _end(process, under_sudo=os.path.basename(argv[0]) == "sudo")
     stdout, stderr = (output[:max_output].decode(errors="replace") for output in outputs)
     return Completed(process.returncode, stdout, stderr, timed_out, flooded)
+
+
+def _end(process: subprocess.Popen[bytes], *, under_sudo: bool) -> None:
+    # sudo passes SIGTERM on. SIGKILL would end sudo alone, and leave root's tool behind.
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(process.pid, signal.SIGTERM if under_sudo else signal.SIGKILL)
+    process.wait()
+    while _only_others_remain(process.pid):
+        time.sleep(_EXIT_POLL)
+
+
+def _only_others_remain(group: int) -> bool:
+    """Whether the process group lives on in processes that this user may not signal."""
+    try:
+        os.killpg(group, 0)
+    except OSError as error:
+        return isinstance(error, PermissionError)
+    return False
 
 
 def _read(process: subprocess.Popen[bytes], deadline: float, limit: int) -> list[bytearray]:
