@@ -129,7 +129,7 @@ def test_masks_are_kept_and_equal_lines_share_a_check(conf):
     masks = ["/^s(has|sky)/", "!io*", "{n[1-10]}"]
     path = conf(*(f"{mask} || check_hw_eth ib0" for mask in masks), "a || check_hw_eth ib0.1")
     hosts = [check["hosts"] for check in imported(path).values()]
-    assert hosts == [["/^s(has|sky)/", "!io*", "{n[01-10]}"], ["a"]]
+    assert hosts == [["/^s(has|sky)/", "{n[01-10]}"], ["!io*"], ["a"]]
 
 
 def test_hardware_variables_survive_the_line_that_filled_them(conf):

@@ -113,6 +113,13 @@ def test_lines_that_would_take_jobs_for_intruders_are_not_run(site, conf, refuse
         check.preflight()
 
 
+@pytest.mark.parametrize(
+    "line", ['check_ps_unauth_users log "kill"', ". /dev/null; check_ps_unauth_users kill"]
+)
+def test_no_spelling_gets_a_job_killer_past_the_guard(site, line):
+    assert site(f"* || {line}", "check_ps_unauth_users() { die 1; }").run().code == "bad_line"
+
+
 def test_missing_function_neither_hides_a_fault_nor_makes_one(site):
     assert site("* || check_typo\n* || die 1 real").run().message == "real"
     script = "check_size() { nhc_common_parse_size 1G X || die 1 small; }"

@@ -35,8 +35,9 @@ ADVICE = {
 }
 
 _ABOUT_A_PROCESS = (
-    r".{0,16}(\[\d+\]:? (segfault|trap|general protection|bad frame|unhandled)"
-    r"| invoked oom-killer| \(\d+\): |: page allocation (failure|stalls))"
+    r".{0,16}(\[\d+\]:? | invoked oom-killer| \(\d+\): "
+    r"|: page allocation (failure|stalls)|: vmalloc[ :])"
+    r"|XFS \(\S+\): .{0,15} should use fallocate"
     r"|(traps|audit): |Memory cgroup out of memory|oom-kill:|oom_reaper: |Killed process "
 )
 _DEVICE = r"(?P<part>[\w!/.-]+)"

@@ -39,4 +39,5 @@ def is_local_disk(name: str) -> bool:
         return False
     if beneath:
         return any(map(is_local_disk, beneath))
-    return not re.search(_FOREIGN_BUS, str(device))
+    # With no controller left it may have been on a fabric. A local one's controller tells itself.
+    return not re.search(f"{_FOREIGN_BUS}|/nvme-subsystem/", str(device))

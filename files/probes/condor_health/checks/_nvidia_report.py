@@ -25,7 +25,9 @@ class Report(NamedTuple):
 
 
 def parse_report(output: str) -> Report:
-    return _parse_text(output) if "=NVSMI LOG=" in output else _parse_xml(output)
+    # A job may name itself after either format's opening, so the first one decides.
+    is_text = "=NVSMI LOG=" in output.partition("<nvidia_smi_log")[0]
+    return _parse_text(output) if is_text else _parse_xml(output)
 
 
 def _parse_xml(output: str) -> Report:

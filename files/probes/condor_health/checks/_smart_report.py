@@ -14,6 +14,8 @@ _BAD_SECTOR_IDS = (5, 187, 197, 198)
 # Vendors reuse those numbers for harmless counters.
 _BAD_SECTOR_NAME = r"(?i)realloc|retired|pending|uncorr|unc_"
 _TEMPERATURE_IDS = (190, 194)
+# The sense code for heat and the like; a predicted failure has 0x5D.
+_SCSI_WARNING = 0x0B
 _NVME_HOT, _NVME_UNRELIABLE = 2, 4
 _NVME_WARNINGS = {
     1: "spare blocks are used up",
@@ -33,6 +35,11 @@ def judge_disk(report: Report, max_bad_sectors: int) -> Result:
     nvme = report.get("nvme_smart_health_information_log")
     if nvme and nvme.get("critical_warning"):
         findings = list(_nvme_warnings(nvme, disk))
+    elif (
+        not passed and (scsi := report["smart_status"].get("scsi", {})).get("asc") == _SCSI_WARNING
+    ):
+        code = "temperature" if scsi.get("ascq") == 1 else "warning"
+        findings = [warn(code, f"{disk} says: {scsi.get('ie_string', 'warning')}")]
     else:
         findings = [] if passed else [_failing(disk, _failed_parts(report))]
     counts = [f"{count} {what}" for what, count in _bad_sectors(report) if count > max_bad_sectors]

@@ -24,7 +24,8 @@ class Raid(Check):
     """Software RAID arrays in `/proc/mdstat` have all their members.
 
     An array that lacks a member fails until it is rebuilt, and so does one that did not assemble.
-    A failed disk whose place a spare has taken warns. A resync, check or reshape is no fault.
+    A failed disk whose place a spare has taken warns. A resync, check or reshape is no fault. By
+    default, arrays that are inactive and hold only spares at rollout are ignored.
     """
 
     ignore = Option(values.list_of(_array_name), "Arrays not to judge, such as `md127`.", [])
@@ -36,7 +37,11 @@ class Raid(Check):
     def detect(cls) -> dict[str, dict[str, object]]:
         if in_container() or not MDSTAT.exists():
             return {}
-        return {"raid": {}} if re.search(_HEADING, MDSTAT.read_text()) else {}
+        mdstat = MDSTAT.read_text()
+        # A reused disk's old superblock. An array that fstab needs is missed by the mount check.
+        strays = re.findall(r"(?m)^(md\S*) : inactive(?: \S+\(S\))+ *$", mdstat)
+        options: dict[str, object] = {"ignore": sorted(strays)} if strays else {}
+        return {"raid": options} if re.search(_HEADING, mdstat) else {}
 
     def collect(self) -> str:
         try:

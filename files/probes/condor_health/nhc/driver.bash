@@ -10,6 +10,7 @@ export MARK_OFFLINE=0 OFFLINE_NODE=: ONLINE_NODE=: TIMEOUT=$_ch_timeout
 for _ch_file in "${_ch_scripts[@]}"; do
     . "$_ch_file" || [[ ! $_ch_inspect_only ]] || _ch_check_syntax "$_ch_file" <"$_ch_file"
 done
+_ch_guard_jobs
 
 # Masks are matched first: a line that sets HOSTNAME does not change which lines run.
 _ch_chosen=()

@@ -14,6 +14,19 @@ _ch_harms_jobs() {
     esac
 }
 
+# Quotes and variables hide arguments from a look at the line, so the real call is judged too.
+_ch_guard_jobs() {
+    local name
+    for name in check_ps_unauth_users check_ps_userproc_lineage; do
+        declare -F "$name" || continue
+        eval "_ch_real_$(declare -f "$name")"
+        eval "$name() {
+            if CHECK=\" \$*\" _ch_harms_jobs $name; then _ch_report harmful $name; return 0; fi
+            _ch_real_$name \"\$@\"
+        }"
+    done
+}
+
 die() {
     local IFS=' '
     _ch_report died "${*:2}"

@@ -125,7 +125,9 @@ class _Importer:
 
     def _adopt(self, line: Line, natives: list[Native]) -> None:
         adopted = self.translation.native
-        by_key = {json.dumps(native.options): native for native in natives}
+        # In a list of hosts, a negated mask would take hosts away from the others.
+        apart = line.mask if line.mask.startswith("!") else ""
+        by_key = {json.dumps([native.options, apart]): native for native in natives}
         fresh = {key: native for key, native in by_key.items() if key not in adopted}
         if len(adopted) + len(fresh) > MAX_NATIVE:
             raise NoEquivalentError(f"there are already {len(adopted)} native checks")
