@@ -107,6 +107,13 @@ def about_a_process(message: str) -> bool:
     return re.match(_ABOUT_A_PROCESS, message) is not None
 
 
+def is_crash_report(message: str) -> bool:
+    """Unlike `name[pid]:` alone, which any daemon writes, these words are the kernel's."""
+    return about_a_process(message) and not re.match(
+        r".{0,16}\[\d+\]:? (?!segfault|trap|general protection|bad frame|unhandled)", message
+    )
+
+
 def classify(message: str) -> Event | None:
     if about_a_process(message):
         return None

@@ -16,7 +16,7 @@ from ..options import Option
 from ..result import SEVERITY, Finding, Result, Status, fail, not_present, unknown, warn
 from ._container import in_container
 from ._gpu_jobs import GPU_UUID, gpu_fault, gpu_name, pci_address, worst_with_gpus
-from ._kernel_events import ADVICE, Event, about_a_process, classify
+from ._kernel_events import ADVICE, Event, about_a_process, classify, is_crash_report
 from ._kernel_text import parse_record, saved_messages
 from ._local_disks import is_local_disk, named_like_a_local_disk
 
@@ -102,7 +102,7 @@ class KernelLog(Check):
         recognised = False
         for message, from_kernel in saved_messages(saved):
             event = self._event_in(message, named_like_a_local_disk)
-            recognised = recognised or from_kernel or bool(event) or about_a_process(message)
+            recognised = recognised or from_kernel or bool(event) or is_crash_report(message)
             if event:
                 faults = _after(faults, event, message, 0)
         if not recognised:
