@@ -2,7 +2,7 @@
 
 PYTHONPATH=tests python benchmarks/pool_view.py [--nodes 1000 10000] [--runs 3] [--page FILE]
 
-Each node has ten slots. 10,000 nodes take about 4 GB of memory in the collector.
+Each node has ten slots. Leave several GB of memory free for the collector.
 """
 
 import argparse
