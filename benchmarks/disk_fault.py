@@ -11,6 +11,7 @@ from bench_pool import bench_pool, deploy, host_load
 from lab import EXECUTE, wait_until
 
 JOBS = 200
+FILLER = f"{EXECUTE}/filler"
 
 
 def time_one_fault(pool, node, inject, phase):
@@ -25,6 +26,7 @@ def time_one_fault(pool, node, inject, phase):
     closed = time.monotonic()
     wait_until(lambda: EXECUTE in pool.collector_ad(node)["StartError"], "the ad", interval=0.05)
     shown = time.monotonic()
+    node.run(["rm", "-f", FILLER])
     node.mend()
     # Spares the wait for clear_after.
     node.probe.reset()
@@ -34,7 +36,10 @@ def time_one_fault(pool, node, inject, phase):
 def delay(trials):
     with bench_pool() as pool:
         node = pool["node1"]
-        for name, inject in (("full", node.faults.fill), ("read-only", node.faults.make_read_only)):
+        # In one quick step, so that the time to fill the disk does not count as delay.
+        fill = f"fallocate -l $(df -B1 --output=avail {EXECUTE} | tail -n 1) {FILLER}"
+        faults = {"full": lambda: node.run(fill), "read-only": node.faults.make_read_only}
+        for name, inject in faults.items():
             times = [time_one_fault(pool, node, inject, trial / trials) for trial in range(trials)]
             print(f"{name}, {trials} trials, {host_load()}")
             for step, column in zip(("fault to gate", "gate to collector"), zip(*times)):

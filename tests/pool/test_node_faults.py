@@ -119,3 +119,14 @@ def test_lost_memory_closes_the_node(covered_fault):
 def test_a_link_that_is_down_closes_the_node(covered_fault):
     with covered_fault("/sys/class/net/eth0/operstate", "down", "eth0 is down") as ad:
         assert ad["NodeHealthCause"] == "uplink:down"
+
+
+def test_a_hung_bmc_is_never_asked_twice_at_once(drill):
+    node = drill.node
+    drill.stream.remove()
+    node.probe.configure({"chassis": {"interval": 1, "timeout": 1}}, keep_checks=True)
+    node.bmc.hang()
+    asked = node.bmc.calls().count("chassis status")
+    wait_until(lambda: node.bmc.calls().count("chassis status") >= asked + 4, "four more calls")
+    assert int(node.output("pgrep -cf '^/bin/sh .*ipmitool chassis'", check=False)) <= 1
+    assert check_code(node, "chassis") == "timeout"
