@@ -7,7 +7,10 @@ import pytest
 from condor_health.checks import _local_disks, raid
 from condor_health.checks._kernel_events import classify
 from condor_health.checks._nvidia_report import parse_report
+from condor_health.checks.event_log import EventLog
 from condor_health.checks.smart import Smart
+from condor_health.result import unknown
+from condor_health.verdict import STARTING, effect_of
 
 
 @pytest.mark.parametrize(
@@ -50,3 +53,7 @@ def test_a_stray_md_superblock_is_ignored_by_default(tmp_path, monkeypatch):
         "Personalities :\nmd127 : inactive sdb1[1](S)\n  9 blocks\nunused devices: <none>\n"
     )
     assert raid.Raid(**raid.Raid.detect()["raid"]).run().status == "ok"
+
+
+def test_a_slow_event_log_does_not_keep_a_booting_node_closed():
+    assert effect_of(EventLog(), unknown(STARTING, "")) == "none"

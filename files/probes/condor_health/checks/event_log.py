@@ -40,7 +40,11 @@ class EventLog(IpmiCheck):
     ignore = Option(values.list_of(values.regex), "Entries to skip, by `sensor: event`.", [])
 
     arguments = ("sel", "elist")
-    defaults: ClassVar[Mapping[str, object]] = {"interval": "10m", "timeout": "2m"}
+    defaults: ClassVar[Mapping[str, object]] = {
+        "on_fail": "warn",
+        "interval": "10m",
+        "timeout": "2m",
+    }
 
     @classmethod
     def detect(cls) -> dict[str, dict[str, object]]:
