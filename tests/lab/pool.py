@@ -2,6 +2,7 @@
 
 import json
 import secrets
+from functools import partial
 
 from . import provision
 from .ads import parse_ads
@@ -140,8 +141,17 @@ class Pool:
         (self.inventory / "hosts.json").write_text(json.dumps(inventory(self.manager, self.nodes)))
         wait_until(self._schedd_is_up, "the schedd to start", timeout=300)
         for node in self.nodes:
-            wait_until(lambda node=node: self.collector_ad(node), f"{node} to join", timeout=300)
+            wait_until(partial(self._has_joined, node), f"{node} to join", timeout=300, interval=3)
             node.equip()
+
+    def _has_joined(self, node):
+        here = ("-constraint", f'Machine == "{node}"')
+        if self.collector_ads(*here) and self.collector_ads("-master", *here):
+            return True
+        # A daemon that was up before the collector would otherwise not try again for 300 s.
+        node.ad()
+        node.run(["condor_reconfig"], check=False)
+        return False
 
     def _schedd_is_up(self):
         if self.manager.run(["true"], check=False).returncode:
