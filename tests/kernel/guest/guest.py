@@ -51,7 +51,12 @@ class Guest(Machine):
         return json.JSONDecoder().raw_decode(play.output.partition("=> ")[2])[0]
 
     def _ansible(self, command, variables, **options):
-        environment = {"GUEST_FOLDER": str(self.folder), "ANSIBLE_CALLBACK_RESULT_FORMAT": "json"}
+        environment = {
+            "GUEST_FOLDER": str(self.folder),
+            "ANSIBLE_CALLBACK_RESULT_FORMAT": "json",
+            # Molecule turns colour on, and its escape codes would land inside the JSON.
+            "ANSIBLE_FORCE_COLOR": "false",
+        }
         return run_playbook([*command, "-i", INVENTORY], variables, env=environment, **options)
 
     def collector_ad(self):
