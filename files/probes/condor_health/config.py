@@ -43,6 +43,17 @@ class Config:
                 raise ConfigError(f"no enabled check is named {name!r}{nearest(name, self.checks)}")
 
 
+def preflight_problems(checks: Mapping[str, Check]) -> list[str]:
+    """A line for each check that this node can never run."""
+    problems = []
+    for name, check in checks.items():
+        try:
+            check.preflight()
+        except ConfigError as error:
+            problems.append(f"check {name!r}: {error}")
+    return problems
+
+
 def load_config(path: str) -> Config:
     return _load(path, parse_config)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 
-from ..config import load_config
+from ..config import load_config, preflight_problems
 from ..options import ConfigError
 
 
@@ -19,13 +19,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     config = load_config(args.file)
-    problems = []
-    for name, check in config.checks_for_this_host().items() if args.on_node else ():
-        try:
-            check.preflight()
-        except ConfigError as error:
-            problems.append(f"{args.file}: check {name!r}: {error}")
-    if problems:
-        raise ConfigError("\n".join(problems))
+    if args.on_node and (problems := preflight_problems(config.checks_for_this_host())):
+        raise ConfigError("\n".join(f"{args.file}: {problem}" for problem in problems))
     print(f"{args.file} is valid; enabled checks: {len(config.checks)}")
     return 0

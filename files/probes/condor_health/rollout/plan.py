@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..check import Check
-from ..config import VERSION
+from ..config import VERSION, preflight_problems
 from ..options import ConfigError
 from ..programs import find_program
 from ..settings import DEFAULT_RUN_DIR, DEFAULT_STATE_DIR
@@ -97,14 +97,8 @@ def _entries(request: Request, condor: Mapping[str, str]) -> tuple[Checks, list[
 
 
 def _preflight(request: Request, entries: Checks) -> None:
-    problems = []
-    for name, check in checks_here(request.variables, request.staged(entries)).items():
-        try:
-            check.preflight()
-        except ConfigError as error:
-            problems.append(f"check {name!r}: {request.unstaged(str(error))}")
-    if problems:
-        raise ConfigError("\n".join(problems))
+    if problems := preflight_problems(checks_here(request.variables, request.staged(entries))):
+        raise ConfigError(request.unstaged("\n".join(problems)))
 
 
 def _folders_to_make(variables: Variables) -> list[dict[str, str]]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import select
 import time
-from contextlib import suppress
 from pathlib import Path
 
 from ..config import Config
@@ -86,8 +85,7 @@ class Supervisor:
                 self._snapshot.close()
         if self._ledger.ledger.boot:
             self._latch.note_boot(None)
-            with suppress(OSError):
-                self._ledger.save_now()
+            self._ledger.save_now()
 
     def _hear(self, finished: list[Finished]) -> None:
         now, wall_time = time.monotonic(), time.time()
