@@ -67,12 +67,18 @@ class Probe:
         self.node.write(PROGRAM, archive.getvalue(), mode="755")
 
     def restart(self):
-        """Returns once every check that can close the node has reported."""
+        """Returns once every check that can close the node has reported, to the startd too."""
         self.node.systemctl("restart", UNIT)
-        self.wait_ready()
+        ready_at = self.wait_ready()["beat"]
+        # The startd keeps the last probe's ad until its relay has started again.
+        wait_until(lambda: self._fed_since(ready_at), f"the startd of {self.node} to be fed")
 
     def wait_ready(self):
-        wait_until(lambda: self.status().get("ready"), f"the probe on {self.node} to be ready")
+        def ready():
+            status = self.status()
+            return status.get("ready") and status
+
+        return wait_until(ready, f"the probe on {self.node} to be ready")
 
     def reset(self):
         """Restarts it with the playbook's config and no memory of faults, holds or overrides."""
@@ -82,3 +88,8 @@ class Probe:
             " -type f ! -name 'errors-panic.json' -delete"
         )
         self.restart()
+
+    def _fed_since(self, moment):
+        if self.node.run(["pgrep", "-x", "condor_startd"], check=False).returncode:
+            return True
+        return (self.node.ad()["NodeHealthBeat"] or 0) > moment

@@ -85,8 +85,11 @@ def pool_command(pool, *arguments, machine=None):
 
 def test_history_names_the_black_hole_and_its_lost_jobs(pool):
     break_wrapper(pool["node1"])
-    batches = [pool.submit("sleep 1", 20, user=user) for user in ("carol", "dave")]
+    # Left to itself, the negotiator may give each user one node, and so nothing to compare.
+    on_both = 'TARGET.Machine == strcat("node", 1 + ProcId % 2)'
+    batches = [pool.submit(count=16, user=user, requirements=on_both) for user in ("carol", "dave")]
     lost = {e.job for jobs in batches for e in jobs.wait_finished() if e.exit_code}
+    assert len(lost) == 16
     wait_until(lambda: not pool.queue(), "the queue to empty")
     (found,) = pool_command(pool, "black-holes")["black_holes"]
     assert found["node"] == "node1"
