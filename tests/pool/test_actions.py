@@ -78,7 +78,8 @@ def test_a_release_during_the_shutdown_still_spares_the_job(pool):
 
 @pytest.mark.parametrize("on_fail", ["evict", "shutdown"])
 def test_the_brake_holds_when_every_node_has_the_fault(pool, on_fail):
-    arm(pool.nodes, on_fail, brake_wait=10)
+    # The default wait: within it, the other nodes must break and the collector must hear of it.
+    arm(pool.nodes, on_fail, brake_wait=30)
     clusters = [pool.submit(UNTIL_TOLD, on=node) for node in pool.nodes]
     for jobs in clusters:
         jobs.wait_started()

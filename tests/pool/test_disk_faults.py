@@ -16,7 +16,7 @@ VARIABLES = {
         "execute": {"clear_after": 1},
         "mounts": QUICK,
         "radar": {"type": "disk_free", "path": RADAR, **QUICK},
-        "share": {"type": "mount", "path": SHARE, "timeout": 3, **QUICK},
+        "share": {"type": "mount", "path": SHARE, "timeout": 10, **QUICK},
     }
 }
 
@@ -41,7 +41,8 @@ def drill(deployed_pool):
 )
 def test_a_broken_execute_folder_closes_the_node(drill, fault, reason, code):
     with drill.fault(getattr(drill.node.faults, fault), f"{EXECUTE} {reason}"):
-        assert drill.node.probe.status()["checks"]["execute"]["code"] == code
+        # The reason may be that of `mounts`, which sees some of the same faults.
+        wait_until(lambda: drill.node.probe.status()["checks"]["execute"]["code"] == code, code)
 
 
 def test_a_volume_low_on_space_closes_the_node(drill):
@@ -67,4 +68,6 @@ def test_a_hung_mount_hides_neither_a_lost_mount_nor_a_lack_of_inodes(drill):
     wait_until(lambda: expected <= set(node.ad()["NodeHealthFaults"].split(",")), expected)
     node.mend()
     node.wait_open()
-    assert ".condor-health" not in node.output(["ls", "-A", EXECUTE, "/tmp", "/var/log/condor"])
+    # Where there is no O_TMPFILE, each test write has a name for a moment.
+    listing = ["ls", "-A", EXECUTE, "/tmp", "/var/log/condor"]
+    wait_until(lambda: ".condor-health" not in node.output(listing), "no file to be left behind")

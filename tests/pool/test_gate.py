@@ -60,6 +60,11 @@ def wait_for_jobs_everywhere(jobs, nodes):
         jobs.wait_started(node, since)
 
 
+def wait_for_new_probe(node, old_pid):
+    wait_until(lambda: node.probe.pid() not in (0, old_pid), f"a new probe on {node}")
+    node.probe.wait_ready()
+
+
 def restart_startds(pool):
     """Returns once the collector offers the new startds' slots."""
     before = {node: node.ad()["MyAddress"] for node in pool.nodes}
@@ -78,8 +83,7 @@ def test_killed_or_frozen_probe_comes_back_by_itself(pool, nodes, signal):
         node.run(["kill", f"-{signal}", pid])
 
     for node, pid in before.items():
-        wait_until(lambda node=node, pid=pid: node.probe.pid() not in (0, pid), "a new probe")
-        node.probe.wait_ready()
+        wait_for_new_probe(node, pid)
     wait_for_jobs_everywhere(pool.stream(), nodes)
     for node in nodes:
         node.faults.make_read_only()
@@ -202,8 +206,8 @@ def test_restarting_the_probe_neither_closes_a_healthy_node_nor_opens_a_sick_one
             node.systemctl(*restart.split())
         stays(verdicts_hold, seconds=7, interval=0.1)
         for node, pid in before.items():
-            node.probe.wait_ready()
-            assert node.probe.pid() != pid
+            wait_for_new_probe(node, pid)
+        assert verdicts_hold()
 
     assert waiting.starts() == []
 

@@ -61,7 +61,7 @@ def test_an_override_reopens_the_node_until_it_expires(pool, node):
     jobs = pool.submit()
     node.probe.run("override", "--for", "1h", "--reason", "a typo", "wrong", check=True)
     jobs.wait_finished(node)
-    assert "a typo" in pool.collector_ad(node)["NodeHealthOverride"]
+    wait_until(lambda: "a typo" in pool.collector_ad(node)["NodeHealthOverride"], "the override")
     node.probe.run("override", "--for", "2s", "--reason", "a typo", "wrong", check=True)
     assert node.wait_closed("/no/such/folder")["NodeHealthOverride"] == ""
 

@@ -123,7 +123,8 @@ def site(module_pool):
     wait_until(lambda: len(history(pool, "JobStatus == 3")) >= 3, "three removed jobs")
     pool["node2"].faults.make_read_only()
     pool.manager.run(["condor_drain", pool.collector_ad("node3")["MyAddress"]])
-    wait_until(lambda: ask(pool, "status")["counts"]["closed"], "node2 to close")
+    cause = "execute:read_only"
+    wait_until(lambda: pool.collector_ad("node2")["NodeHealthCause"] == cause, "node2 to close")
     wait_until(lambda: pool.collector_ad("node3")["State"] == "Drained", "node3 to drain")
     return pool
 
@@ -158,7 +159,9 @@ def test_job_totals_equal_condor_q(site):
 
 def test_slot_and_daemon_figures_equal_condor_status(site):
     def agree():
-        overview, slots = ask(site, "overview"), site.collector_ads()
+        (earlier,) = site.collector_ads("-negotiator")
+        overview = ask(site, "overview")
+        (later,), slots = site.collector_ads("-negotiator"), site.collector_ads()
         heading, *_, sums = site.manager.output("condor_status -total").splitlines()
         printed = dict(zip(heading.lower().split(), map(int, sums.split()[1:])))
         printed["drained"] = printed.pop("drain")
@@ -174,12 +177,13 @@ def test_slot_and_daemon_figures_equal_condor_status(site):
             "percent_full": 50,
         }
         assert (overview["slots"]["multicore"], overview["draining_nodes"]) == (1, ["node3"])
-        (schedd,), (negotiator,) = site.collector_ads("-schedd"), site.collector_ads("-negotiator")
+        (schedd,) = site.collector_ads("-schedd")
         assert overview["jobs_by_schedd"][0]["autoclusters"] == schedd["Autoclusters"] > 0
         (ours,) = overview["negotiators"]
-        # The ad keeps the last three cycles, and more may have run since we asked.
+        # The ad keeps the last three cycles, and may have been renewed while we asked.
         assert (ours["cycle_seconds"], ours["cycle_ended"]) in [
             tuple(negotiator[f"LastNegotiationCycle{part}{age}"] for part in ("Duration", "End"))
+            for negotiator in (earlier, later)
             for age in range(3)
         ]
         return ours["cycle_seconds"] is not None
@@ -227,13 +231,19 @@ def test_removed_jobs_equal_condor_history_and_the_greedy_one_stands_out(site):
 
 
 def test_node_shows_its_checks_its_jobs_and_its_history(site):
-    busy, closed = ask(site, "node", "node1"), ask(site, "node", "node2")
+    busy = ask(site, "node", "node1")
     assert [(job["user"], job["cores"]) for job in busy["running"]] == [("bob", 2), ("alice", 1)]
     assert [job["outcome"] for job in busy["history"]][:2] == ["removed", "exit 7"]
-    said = site["node2"].probe.status()["checks"]
-    assert {row["check"]: row["status"] for row in closed["checks"]} == {
-        name: check["status"] for name, check in said.items()
-    }
+
+    def checks_agree():
+        shown, said = ask(site, "node", "node2")["checks"], site["node2"].probe.status()["checks"]
+        assert {row["check"]: row["status"] for row in shown} == {
+            name: check["status"] for name, check in said.items()
+        }
+        return True
+
+    # `mounts` finds the same fault up to 10 s after `execute`.
+    wait_until(checks_agree, "the collector to catch up with the probe")
     assert re.search(r"^execute +fail +read_only ", tool(site, "node", "node2"), re.MULTILINE)
 
 
@@ -344,11 +354,16 @@ def test_prometheus_scrapes_the_exporter_and_every_dashboard_panel_has_data(site
     assert only_on_loopback in site.manager.read("/proc/net/tcp")
     panels = json.loads(site.manager.read(f"{SHARE}/grafana.json"))["panels"]
     with prometheus(site.manager, tmp_path) as query:
-        wait_until(lambda: query("condor_pool_up") == [1], "a scrape")
-        assert query('condor_pool_lost_cores{cause="execute:read_only"}') == [2]
-        assert query('condor_pool_jobs{schedd="manager", state="held"}') == [2]
-        assert query('condor_pool_node_running_jobs{node="node1"}') == [2]
-        assert query('condor_pool_node_jobs_finished_total{node="node1"}')[0] >= 1
+
+        def scraped():
+            assert query("condor_pool_up") == [1]
+            assert query('condor_pool_lost_cores{cause="execute:read_only"}') == [2]
+            assert query('condor_pool_jobs{schedd="manager", state="held"}') == [2]
+            assert query('condor_pool_node_running_jobs{node="node1"}') == [2]
+            return query('condor_pool_node_jobs_finished_total{node="node1"} >= 1')
+
+        # A scrape that overruns its 2 s leaves every series without a value until the next.
+        wait_until(scraped, "a scrape")
         for expression in (each["expr"] for panel in panels for each in panel["targets"]):
             wait_until(partial(query, expression.replace("$instance", EXPORTER)), expression)
 

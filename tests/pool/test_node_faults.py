@@ -107,7 +107,7 @@ def test_a_sites_expression_closes_the_node(drill):
 
     assert check_code(drill.other, "coolant") == "undefined"
     with drill.fault(lambda: report(41), "the coolant is hot", lambda: report(20)):
-        assert "the coolant is hot" in node.journal()
+        wait_until(lambda: "the coolant is hot" in node.journal(), "the reason in the journal")
 
 
 def test_lost_memory_closes_the_node(covered_fault):
@@ -124,7 +124,8 @@ def test_a_link_that_is_down_closes_the_node(covered_fault):
 def test_a_hung_bmc_is_never_asked_twice_at_once(drill):
     node = drill.node
     drill.stream.remove()
-    node.probe.configure({"chassis": {"interval": 1, "timeout": 1}}, keep_checks=True)
+    # A call counts only if sudo has started the tool within the timeout.
+    node.probe.configure({"chassis": {"interval": 1, "timeout": 3}}, keep_checks=True)
     node.bmc.hang()
     asked = node.bmc.calls().count("chassis status")
     wait_until(lambda: node.bmc.calls().count("chassis status") >= asked + 4, "four more calls")

@@ -49,7 +49,8 @@ def snapshot(node):
 def policy(node):
     """What of the live ad the role could touch."""
     ad = node.ad()
-    ours = ("nodehealth", "node_", "start", "diskfault", "cpuis")
+    # Not HTCondor's own CpuIsBusy, which follows the host's load.
+    ours = ("nodehealth", "node_", "start", "diskfault", "cpuisoversubscribed")
     names = [name for name in ad if name.lower().startswith(ours) and name != "StartdIpAddr"]
     return {name: ad.expression(name) for name in names if ad[name] is not None}
 

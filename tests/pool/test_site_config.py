@@ -155,6 +155,8 @@ def test_modules_hold_verify_and_release(deployed_pool, node):
             task(
                 "node_hold", "override", override=True, checks="execute", reason="x", duration=600
             ),
+            # The probe looks for holds once a second.
+            task("node_health", "closed", closed=True, wait=120, gate=False),
             {
                 **task("node_health", "sick", status=["ok", "warn"], gate=False),
                 "ignore_errors": True,
