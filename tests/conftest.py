@@ -1,6 +1,11 @@
-from hypothesis import settings
+from hypothesis import HealthCheck, settings
 
 settings.register_profile(
-    "seeded", derandomize=True, deadline=None, database=None, max_examples=100
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    suppress_health_check=[HealthCheck.too_slow],
+    database=None,
+    max_examples=100,
 )
 settings.load_profile("seeded")

@@ -15,14 +15,6 @@ from condor_health.options import ConfigError
 ME = str(os.getuid())
 
 
-def until(condition):
-    deadline = time.monotonic() + 20
-    while not (outcome := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
-    return outcome
-
-
 @pytest.fixture
 def name():
     """Longer than the 15 bytes that the kernel keeps."""
@@ -79,7 +71,9 @@ def test_a_stopped_or_dead_daemon_does_not_count(start, name, sent, code):
     daemon, check = start(), ProcessCheck(name=name, user=ME)
     assert check.run().status == "ok"
     daemon.send_signal(sent)
-    until(lambda: check.run().status == "fail")
+    # Waits for the signal to take effect, and leaves a dead process unreaped.
+    os.waitid(os.P_PID, daemon.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
+    assert check.run().status == "fail"
     assert (check.run().code, str(daemon.pid) in check.run().message) == (code, True)
     start()
     assert check.run().status == "ok"

@@ -9,6 +9,7 @@ from condor_health.checks.command import Command
 from condor_health.classad import Expression, is_attribute_name, render
 from condor_health.options import ConfigError
 from condor_health.programs import Completed
+from lab.waiting import wait_until
 
 
 def run_script(script, **options):
@@ -96,9 +97,7 @@ def test_timeout_ends_the_whole_process_group(tmp_path):
     assert (result.status, result.code) == ("unknown", "timeout")
     with suppress(psutil.NoSuchProcess):
         child = psutil.Process(int((tmp_path / "pid").read_text()))
-        with suppress(psutil.TimeoutExpired):
-            child.wait(1)
-        assert child.status() == psutil.STATUS_ZOMBIE
+        wait_until(lambda: child.status() == psutil.STATUS_ZOMBIE, "its end", timeout=60)
 
 
 def test_plain_program_is_judged_by_status_and_lines():

@@ -3,6 +3,7 @@
 import json
 import os
 import time
+from contextlib import suppress
 from dataclasses import replace
 
 import psutil
@@ -124,7 +125,8 @@ def test_a_timeout_ends_the_whole_process_group():
     completed = run_program(["sh", "-c", "sleep 3600 & echo $!; wait"], 1)
     child = int(completed.stdout)
     assert completed.timed_out
-    wait_until(lambda: not psutil.pid_exists(child) or psutil.Process(child).status() == "zombie")
+    with suppress(psutil.NoSuchProcess):
+        wait_until(lambda: psutil.Process(child).status() == psutil.STATUS_ZOMBIE, "its end")
 
 
 def test_a_flood_is_cut_off():

@@ -1,7 +1,6 @@
 """The commands as an admin runs them, with no HTCondor."""
 
 import os
-import select
 
 import pytest
 
@@ -87,6 +86,7 @@ def test_each_new_reader_of_the_fifo_gets_an_ad_and_a_second_probe_is_refused(pr
     wait_until(fifo.is_fifo, interval=0.05)
     for _ in range(2):
         with os.fdopen(os.open(fifo, os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
-            assert select.select([reader], [], [], 60)[0]
-            assert reader.read().startswith(b"NodeHealthOk = true\n")
+            # The probe may still hang up on the last reader, which this one sees as an empty read.
+            ad = wait_until(reader.read, "an ad", timeout=60, interval=0.05)
+            assert ad.startswith(b"NodeHealthOk = true\n")
     assert "another probe" in probe.run("watch").stderr
