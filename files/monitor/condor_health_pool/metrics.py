@@ -8,7 +8,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
-from prometheus_client.registry import Collector
 
 from .ads import Ad, number
 from .census import FIRST_SLOTS, machine_of
@@ -22,11 +21,14 @@ from .snapshot import Snapshot
 _PREFIX = "condor_pool_"
 # Published by the probe's black_hole check.
 _FINISHED, _FAILED = "NodeHealthJobsFinished", "NodeHealthJobsFailed"
-_MEAN_TIME = "NodeHealthRecentJobsMeanRunTime"
+_RECENT, _MEAN_TIME = "NodeHealthRecentJobsFinished", "NodeHealthRecentJobsMeanRunTime"
 
 
-class Reading(Collector):
-    """The latest metrics, in the form that prometheus_client serves."""
+class Reading:
+    """The latest metrics, in the form that prometheus_client serves.
+
+    Its `Collector` base class is left out: the releases in older distributions lack it.
+    """
 
     def __init__(self) -> None:
         self.families: list[Metric] = []
@@ -42,16 +44,22 @@ class Reading(Collector):
         try:
             if live:
                 snapshot = Snapshot.read(pool)
-                totals = pool.ads(
-                    "Startd", ["Machine", _FINISHED, _FAILED, _MEAN_TIME], FIRST_SLOTS
-                )
+                wanted = ["Machine", _FINISHED, _FAILED, _RECENT, _MEAN_TIME]
+                totals = pool.ads("Startd", wanted, FIRST_SLOTS)
                 found = [*pool_metrics(snapshot), *job_history_metrics(totals)]
                 errors.update({f"schedd {k}": v for k, v in snapshot.queues.errors.items()})
         except NoAnswer as error:
             errors["pool"] = str(error)
         for message in errors.values():
             note(f"condor-health-pool: {message}")
-        collectors = {host: host in live for host in pool.collectors}
+        self._replace(found, {host: host in live for host in pool.collectors}, start)
+        return bool(found)
+
+    def give_up(self) -> None:
+        """The pool could not even be asked."""
+        self._replace([], {}, time.monotonic())
+
+    def _replace(self, found: list[Metric], collectors: Mapping[str, bool], start: float) -> None:
         self.families = [
             _gauge("up", "Whether the pool could be read, and has execute nodes.", bool(found)),
             _gauges("collector_up", "Whether the collector answers.", "collector", collectors),
@@ -59,7 +67,6 @@ class Reading(Collector):
             _gauge("refresh_duration_seconds", "How long that took.", time.monotonic() - start),
             *found,
         ]
-        return bool(found)
 
 
 def pool_metrics(snapshot: Snapshot) -> Iterator[Metric]:
@@ -79,7 +86,9 @@ def job_history_metrics(ads: Sequence[Ad]) -> Iterator[Metric]:
         name, description = f"{_PREFIX}node_jobs_{word}", f"Jobs that {word} on the node."
         yield _fill(CounterMetricFamily(name, description, labels=["node"]), by_node(attribute))
     description = "Mean run time of the node's recent jobs."
-    yield _gauges("node_mean_job_seconds", description, "node", by_node(_MEAN_TIME))
+    # With no recent job the probe gives 0, which would read as a black hole.
+    means = {machine_of(ad): number(ad, _MEAN_TIME) for ad in ads if number(ad, _RECENT)}
+    yield _gauges("node_mean_job_seconds", description, "node", means)
 
 
 def _health_metrics(snapshot: Snapshot) -> Iterator[Metric]:

@@ -9,10 +9,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from .ads import bindings
 from .arguments import duration
 from .errors import PoolError
 
 DEFAULT_PATH = Path("/etc/condor-health-pool/config.json")
+_COLLECTOR_PORT = "9618"
 _LARGEST_FILE = 20_000_000
 # poll(2) cannot wait for months.
 _LONGEST_WAIT = 7 * 86400
@@ -60,9 +62,23 @@ def from_arguments(args: argparse.Namespace) -> Settings:
         if not collectors:
             raise PoolError("--pool is empty: name a collector")
         # The installed list of nodes describes the installed pool, and no other.
-        ours = args.config or set(collectors) <= set(settings.collectors)
+        ours = args.config or (settings.nodes and _are_installed(collectors, settings))
         settings = replace(settings, collectors=collectors, nodes=settings.nodes if ours else {})
     return replace(settings, timeout=min(args.timeout or settings.timeout, _LONGEST_WAIT))
+
+
+def _are_installed(collectors: tuple[str, ...], settings: Settings) -> bool:
+    own = settings.collectors or split_hosts(str(bindings().param.get("COLLECTOR_HOST", "")))
+    return all(any(_same_collector(host, other) for other in own) for host in collectors)
+
+
+def _same_collector(first: str, second: str) -> bool:
+    """Either may lack its domain, or the usual port."""
+    (host, _, port), (other, _, other_port) = (
+        each.lower().partition(":") for each in (first, second)
+    )
+    same_host = host in (other, other.partition(".")[0]) or other == host.partition(".")[0]
+    return same_host and (port or _COLLECTOR_PORT) == (other_port or _COLLECTOR_PORT)
 
 
 def split_hosts(text: str) -> tuple[str, ...]:
@@ -78,12 +94,14 @@ def load(path: Path) -> Settings:
         return _parse(json.loads(text))
     except OSError as error:
         raise PoolError(f"{path}: {error.strerror}") from None
-    except (ValueError, RecursionError, argparse.ArgumentTypeError) as error:
+    except json.JSONDecodeError as error:
+        raise PoolError(f"{path}: not valid JSON: {error}") from None
+    except (ValueError, RecursionError) as error:
         raise PoolError(f"{path}: {error}") from None
 
 
 def _parse(data: object) -> Settings:
-    config = _record(data, "the file", {"version", "collectors", "timeout", "nodes"})
+    config = _given(_record(data, "the file", {"version", "collectors", "timeout", "nodes"}))
     if config.get("version") != 1:
         raise ValueError('"version" must be 1')
     collectors = config.get("collectors", [])
@@ -92,14 +110,35 @@ def _parse(data: object) -> Settings:
     nodes = _record(config.get("nodes", {}), '"nodes"')
     return Settings(
         collectors=split_hosts(" ".join(collectors)),
-        timeout=duration(str(config.get("timeout", Settings.timeout))),
-        nodes={name.strip().lower(): _place(name, place) for name, place in nodes.items()},
+        timeout=_timeout(config.get("timeout", Settings.timeout)),
+        nodes={_node_name(name): _place(name, place) for name, place in nodes.items()},
     )
 
 
+def _timeout(value: object) -> float:
+    try:
+        return duration(str(value))
+    except argparse.ArgumentTypeError as error:
+        raise ValueError(f'"timeout": {error}') from None
+
+
+def _node_name(written: str) -> str:
+    name = written.strip().rstrip(".").lower()
+    if not name:
+        raise ValueError('"nodes" has a node with no name')
+    return name
+
+
 def _place(name: str, data: object) -> Place:
-    labels = _record(data, f"node {name}", {"cluster", "rack"})
-    return Place(**{key: str(value) for key, value in labels.items() if value is not None})
+    labels = _given(_record({} if data is None else data, f"node {name}", {"cluster", "rack"}))
+    for key, value in labels.items():
+        if isinstance(value, (list, dict)):
+            raise ValueError(f"node {name}: its {key} must be text")
+    return Place(**{key: str(value).strip() for key, value in labels.items()})
+
+
+def _given(record: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in record.items() if value is not None}
 
 
 def _record(data: object, what: str, keys: set[str] | None = None) -> dict[str, Any]:

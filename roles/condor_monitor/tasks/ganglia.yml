@@ -24,3 +24,12 @@
     dest: "{{ __condor_monitor_ganglia_config }}"
     mode: "0644"
   notify: Reconfigure HTCondor for gangliad
+
+- name: Require that no later config drops gangliad
+  when: not ansible_check_mode
+  ansible.builtin.shell: |
+    case $(condor_config_val DAEMON_LIST) in *GANGLIAD*) exit ;; esac
+    echo "DAEMON_LIST lacks GANGLIAD: add it where the list is set last" >&2
+    condor_config_val -verbose DAEMON_LIST >&2
+    exit 1
+  changed_when: false

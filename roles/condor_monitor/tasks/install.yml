@@ -8,9 +8,18 @@
       ansible.builtin.setup:
         gather_subset: ["!all", "!min", pkg_mgr]
 
+    # A fresh image has no package lists.
+    - name: Install their packages with apt
+      ansible.builtin.apt:
+        name: "{{ libraries | map('extract', __condor_monitor_packages) }}"
+        install_recommends: false
+        cache_valid_time: 86400
+      when: ansible_facts.pkg_mgr == "apt"
+
     - name: Install their packages
       ansible.builtin.package:
         name: "{{ libraries | map('extract', __condor_monitor_packages) }}"
+      when: ansible_facts.pkg_mgr != "apt"
 
 - name: Create the services' user
   ansible.builtin.user:
@@ -91,4 +100,4 @@
   loop:
     - { path: "{{ __condor_monitor_etc }}/textfile-link", src: "{{ textfile }}" }
     - { path: "{{ textfile }}", src: "{{ __condor_monitor_home }}/condor_pool.prom" }
-  when: condor_monitor_textfile_dir | length > 0
+  when: __condor_monitor_textfile_dir | length > 0

@@ -1,35 +1,20 @@
 ---
 - name: Check the variables
-  ansible.builtin.assert:
-    that: item.holds
-    fail_msg: "{{ item.rule }}"
-    quiet: true
-  loop_control:
-    label: "{{ item.rule.split() | first }}"
-  loop:
-    - rule: condor_monitor_timeout must be 1 second or more
-      holds: "{{ condor_monitor_timeout | int >= 1 }}"
-    - rule: condor_monitor_report_interval must be 5 seconds or more
-      holds: "{{ condor_monitor_report_interval | int >= 5 }}"
-    - rule: condor_monitor_metrics_interval must be 5 seconds or more
-      holds: "{{ condor_monitor_metrics_interval | int >= 5 }}"
-    - rule: condor_monitor_exporter_listen must be like 127.0.0.1:9619 or [::1]:9619
-      holds: >-
-        {{ condor_monitor_exporter_listen | string is match('((\[[0-9a-fA-F:.]+\]|[\w.-]+):)?[0-9]{1,5}\Z')
-           and 1024 <= (condor_monitor_exporter_listen | string).split(':') | last | int < 65536 }}
-    - rule: condor_monitor_python must be an absolute path with no spaces
-      holds: "{{ condor_monitor_python is match('/[^ ]+$') }}"
-    - rule: condor_monitor_textfile_dir must be an absolute path, or empty
-      holds: "{{ condor_monitor_textfile_dir is match('/|$') }}"
-    - rule: condor_monitor_nodes_group names no group in the inventory
-      holds: "{{ condor_monitor_nodes_group in groups or condor_monitor_nodes_group in ['', 'condor_execute'] }}"
+  ansible.builtin.import_tasks: variables.yml
 
 - name: Look for the Python libraries
   ansible.builtin.command:
     argv:
       - "{{ condor_monitor_python }}"
       - -Ic
-      - import sys; from importlib.util import find_spec; [print(m) for m in sys.argv[1:] if not find_spec(m)]
+      - |
+        import sys
+        if sys.version_info < (3, 9):
+            sys.exit("condor-health-pool needs Python 3.9 or newer: set condor_monitor_python")
+        from importlib.util import find_spec
+        for module in sys.argv[1:]:
+            if not find_spec(module):
+                print(module)
       - htcondor2
       - jinja2
       - prometheus_client
@@ -50,7 +35,7 @@
     quiet: true
 
 - name: Check the folder of node_exporter's textfile collector
-  when: condor_monitor_textfile_dir | length > 0
+  when: __condor_monitor_textfile_dir | length > 0
   ansible.builtin.stat:
     path: "{{ condor_monitor_textfile_dir }}"
     follow: true
@@ -58,7 +43,7 @@
   failed_when: false
 
 - name: Require that folder
-  when: condor_monitor_textfile_dir | length > 0
+  when: __condor_monitor_textfile_dir | length > 0
   ansible.builtin.assert:
     that: __condor_monitor_textfiles.stat.isdir | default(false)
     fail_msg: condor_monitor_textfile_dir ({{ condor_monitor_textfile_dir }}) is not a folder. Set up node_exporter first.

@@ -14,7 +14,7 @@
   vars:
     found: "{{ __condor_monitor_found.stdout_lines }}"
     units: "{{ found | select('match', '/etc/systemd/system/(' ~ __condor_monitor_unwanted | map(attribute='name') | join('|') ~ ')[.]') }}"
-    textfile: "{{ [condor_monitor_textfile_dir, 'condor_pool.prom'] | path_join if __condor_monitor_present else '' }}"
+    textfile: "{{ [__condor_monitor_textfile_dir, 'condor_pool.prom'] | path_join if __condor_monitor_present else '' }}"
     textfiles: "{{ found | select('search', '/condor_pool[.]prom$') | reject('eq', textfile) }}"
     ganglia: "{{ [] if __condor_monitor_present and condor_monitor_ganglia | bool else found | select('search', '/50_node_health$') }}"
   block:
@@ -42,7 +42,7 @@
       ansible.builtin.file:
         path: "{{ item }}"
         state: absent
-      loop: "{{ textfiles + [__condor_monitor_etc ~ '/textfile-link'] if textfiles else [] }}"
+      loop: "{{ textfiles + [__condor_monitor_etc ~ '/textfile-link', __condor_monitor_home ~ '/condor_pool.prom'] if textfiles else [] }}"
 
     - name: Take the metrics from gangliad
       ansible.builtin.file:

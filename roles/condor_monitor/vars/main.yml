@@ -6,6 +6,10 @@ __condor_monitor_share: /usr/local/share/condor-health-pool
 __condor_monitor_ganglia_config: /etc/condor/config.d/90-condor-health-ganglia.config
 __condor_monitor_user: condor-health-pool
 __condor_monitor_present: "{{ condor_monitor_state == 'present' }}"
+# A variable left blank in YAML is null.
+__condor_monitor_textfile_dir: "{{ condor_monitor_textfile_dir | default('', true) }}"
+__condor_monitor_names: >-
+  ^condor_monitor_(state|collectors|timeout|nodes_group|python|report(_interval)?|exporter(_listen)?|textfile_dir|metrics_interval|ganglia|hosts|machine|cluster|rack)$
 
 # Those with an interval are run by a timer.
 __condor_monitor_services:
@@ -17,7 +21,7 @@ __condor_monitor_services:
     interval: "{{ condor_monitor_report_interval | int }}"
   - name: condor-health-pool-metrics
     description: Write the HTCondor pool's metrics for node_exporter
-    wanted: "{{ __condor_monitor_present and condor_monitor_textfile_dir | length > 0 }}"
+    wanted: "{{ __condor_monitor_present and __condor_monitor_textfile_dir | length > 0 }}"
     needs: prometheus_client
     arguments: metrics --output {{ __condor_monitor_home }}/condor_pool.prom
     interval: "{{ condor_monitor_metrics_interval | int }}"

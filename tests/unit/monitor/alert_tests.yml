@@ -66,3 +66,17 @@ tests:
           - { labels: '{alertname="CondorScheddDown"}', value: 2 }
           - { labels: '{alertname="CondorNegotiatorMissing"}', value: 1 }
           - { labels: '{alertname="CondorNegotiatorSlow"}', value: 1 }
+
+  - name: the only schedd stays missed once its series is forgotten
+    interval: 1m
+    input_series:
+      - { series: condor_pool_up, values: 1+0x420 }
+      - { series: condor_pool_refresh_timestamp_seconds, values: 0+60x420 }
+      - { series: 'condor_pool_schedd_up{schedd="a"}', values: 1 stale }
+    promql_expr_test:
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 1h
+        exp_samples: [{ labels: '{alertname="CondorScheddDown"}', value: 1 }]
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 7h
+        exp_samples: [{ labels: '{alertname="CondorScheddMissing"}', value: 1 }]

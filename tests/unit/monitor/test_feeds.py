@@ -1,10 +1,13 @@
 import argparse
+import json
 import re
 import shutil
 import subprocess
 from collections import Counter
 from pathlib import Path
+from types import SimpleNamespace
 
+import classad2
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -12,11 +15,13 @@ from prometheus_client import generate_latest
 from prometheus_client.parser import text_string_to_metric_families
 
 from condor_health_pool.commands import nagios
+from condor_health_pool.errors import NoAnswer, PoolError
 from condor_health_pool.health import Node, Verdict
-from condor_health_pool.metrics import Reading, pool_metrics
+from condor_health_pool.metrics import Reading, job_history_metrics, pool_metrics
 from condor_health_pool.nagios import checks, trial_job
 from condor_health_pool.nagios.plugin import Outcome, State, at_least, at_most, minimum
 from condor_health_pool.queues import Queues
+from condor_health_pool.settings import Place, Settings
 from condor_health_pool.snapshot import Snapshot
 
 HERE = Path(__file__).parent
@@ -80,6 +85,51 @@ def test_the_test_jobs_fate_is_told(ad, state, words):
     outcome = trial_job.judge("job", ad, 30, warning=10, critical=60)
     assert outcome.state == state
     assert words in outcome.message
+
+
+@pytest.mark.parametrize("check", [checks.startds, checks.healthy])
+@pytest.mark.parametrize(("expected", "says_so"), [({}, True), ({"n1": Place()}, False)])
+def test_a_check_that_cannot_miss_a_vanished_node_says_so(monkeypatch, check, expected, says_so):
+    monkeypatch.setattr(checks, "read_nodes", lambda _: [Node("n1", Verdict(), 8)])
+    limits = argparse.Namespace(warning=minimum("90%"), critical=minimum("75%"))
+    outcome = check(SimpleNamespace(settings=Settings(nodes=expected)), limits)
+    assert ("vanished nodes are not counted" in outcome.message) is says_so
+
+
+def test_a_master_is_found_without_its_domain_if_that_leaves_no_doubt(monkeypatch):
+    names = ["n1.a.org", "n10.a.org", "n2.a.org", "n2.b.org", "n3.a.org", "n3"]
+    masters = [{"Name": name, "Machine": name} for name in names]
+
+    def ads(_kind, _attributes, constraint):
+        return [ad for ad in masters if classad2.ExprTree(constraint).eval(classad2.ClassAd(ad))]
+
+    def pinged(name):
+        limits = argparse.Namespace(name=name, warning=None, critical=None)
+        outcome = checks.master(SimpleNamespace(ads=ads, timeout=60), limits)
+        return names[int(re.search(r"\d+", outcome.perfdata)[0])]
+
+    monkeypatch.setattr(checks, "_ping", masters.index)
+    assert [pinged(name) for name in ("N1", "n2.b.org", "n3")] == ["n1.a.org", "n2.b.org", "n3"]
+    with pytest.raises(PoolError, match=r"n2\.a\.org, n2\.b\.org") as doubt:
+        pinged("n2")
+    assert not isinstance(doubt.value, NoAnswer)
+
+
+def test_a_node_that_finished_no_job_has_no_mean_job_time():
+    ads = [
+        {"Machine": name, "NodeHealthRecentJobsFinished": n, "NodeHealthRecentJobsMeanRunTime": 0}
+        for name, n in (("idle", 0), ("black-hole", 900))
+    ]
+    *_, means = job_history_metrics(ads)
+    assert [(each.labels["node"], each.value) for each in means.samples] == [("black-hole", 0)]
+
+
+def test_the_dashboard_shows_what_is_down_and_hides_no_black_hole():
+    panels = json.loads((SHARE / "grafana.json").read_text())["panels"]
+    queries = " ".join(target["expr"] for panel in panels for target in panel["targets"])
+    for name in ("up", "collector_up", "schedd_up", "node_running_jobs"):
+        assert f"condor_pool_{name}{{" in queries
+    assert "> 0" not in queries
 
 
 def test_icinga_has_a_command_for_each_check_with_options_that_it_takes():

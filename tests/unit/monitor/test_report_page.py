@@ -89,6 +89,38 @@ def test_the_filter_and_the_grouping_work_and_survive_a_reload(show):
     assert texts(page, ".name") == ["n2"]
 
 
+def test_a_cause_shows_the_nodes_of_its_row_and_no_others(show):
+    verdicts = [
+        Verdict("closed", "tmp:full", takes_jobs=False),
+        Verdict("closed", "var_tmp:full", takes_jobs=False),
+        Verdict("closed", "site:unhealthy", takes_jobs=False),
+        Verdict("warning", "tmp:full", "it will be closed soon"),
+        Verdict(),
+    ]
+    page = show([Node(f"n{n}", verdict, 1) for n, verdict in enumerate(verdicts)], [])
+    page.click(".closed .cause:text-is('tmp:full')")
+    assert texts(page, ".name") == ["n0"]
+    page.fill("#filter", "healthy")
+    assert texts(page, ".name") == ["n4"]
+    page.fill("#filter", "full")
+    assert texts(page, ".name") == ["n0", "n1", "n3"]
+
+
+def test_vanished_nodes_do_not_read_as_no_cores_lost(show):
+    page = show([NODES[0], NODES[2]])
+    assert "0 cores lost, and 1 node of unknown size" in page.inner_text("#figures")
+
+
+def test_a_cursor_left_in_the_filter_delays_the_reload_but_does_not_stop_it(show):
+    page = show()
+    page.focus("#filter")
+    later = "s => { const now = Date.now(); Date.now = () => now + 1000 * s; reloadWhenDue(); }"
+    page.evaluate(later, 330)
+    assert page.locator("#filter:focus").count() == 1
+    with page.expect_event("load", timeout=15_000):
+        page.evaluate(later, 330)
+
+
 def test_hostile_text_is_shown_as_text(show):
     nodes = [Node(HOSTILE, Verdict("closed", HOSTILE, HOSTILE, 5, False), 1, HOSTILE, HOSTILE)]
     page = show(nodes, [Slot(HOSTILE, "claimed", 1, False, HOSTILE, HOSTILE)])

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import argparse
+import os
+import socket
 import time
 
 from ..arguments import duration, listen_address
@@ -34,7 +36,6 @@ def run(args: argparse.Namespace) -> int:
 
     settings = Pool.from_arguments(args).settings
     reading = Reading()
-    reading.refresh(Pool(settings))
     registry = client.CollectorRegistry()
     registry.register(reading)
     host, port = args.listen
@@ -42,6 +43,14 @@ def run(args: argparse.Namespace) -> int:
         client.start_http_server(port, host, registry)
     except OSError as error:
         raise PoolError(f"cannot listen on {host}:{port}: {error.strerror}") from None
+    _tell_systemd()
     while True:
-        time.sleep(args.interval)
         reading.refresh(Pool(settings))
+        time.sleep(args.interval)
+
+
+def _tell_systemd() -> None:
+    """`systemctl start` waits for this, so a port that is taken fails the role."""
+    if address := os.environ.pop("NOTIFY_SOCKET", ""):
+        with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
+            systemd.sendto(b"READY=1", "\0" + address[1:] if address[0] == "@" else address)

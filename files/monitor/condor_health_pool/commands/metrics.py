@@ -6,8 +6,9 @@ import argparse
 import sys
 from pathlib import Path
 
+from ..errors import PoolError
 from ..extras import require
-from ..output import write_file
+from ..output import note, write_file
 from ..pool import Pool
 
 
@@ -20,7 +21,13 @@ def run(args: argparse.Namespace) -> int:
     from ..metrics import Reading  # noqa: PLC0415
 
     reading = Reading()
-    answered = reading.refresh(Pool.from_arguments(args))
+    try:
+        answered = reading.refresh(Pool.from_arguments(args))
+    except (PoolError, OSError) as error:
+        # The last good file would go on saying that the pool is up.
+        note(f"condor-health-pool: {error}")
+        reading.give_up()
+        answered = False
     content = client.generate_latest(reading)
     if args.output:
         write_file(args.output, content)

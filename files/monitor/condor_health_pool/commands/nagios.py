@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import argparse
 
-from .. import settings
+from .. import children, settings
+from ..ads import bindings
 from ..arguments import duration
 from ..errors import NoAnswer, PoolError
 from ..nagios import checks, trial_job
@@ -21,6 +22,7 @@ _CHECKS = (
     (checks.healthy, minimum, "90%", "75%", None),
     (trial_job.job, duration, None, "5m", "schedd"),
 )
+_LOADING_TIME = 30
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -45,6 +47,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     try:
+        _try_bindings()
         outcome: Outcome = args.check(Pool.from_arguments(args), args)
     except NoAnswer as error:
         outcome = Outcome(State.CRITICAL, str(error))
@@ -52,3 +55,13 @@ def run(args: argparse.Namespace) -> int:
         outcome = Outcome(State.UNKNOWN, str(error))
     print(outcome.line(args.check.__name__))
     return outcome.state
+
+
+def _try_bindings() -> None:
+    """On a broken HTCondor config, loading them exits with 1, which Nagios reads as WARNING."""
+    try:
+        children.call("the bindings", lambda: bool(bindings()), _LOADING_TIME)
+    except NoAnswer:
+        raise PoolError(
+            "HTCondor's bindings do not load: check this host's config with condor_config_val -dump"
+        ) from None

@@ -5,11 +5,12 @@ from __future__ import annotations
 import argparse
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 
 from ..arguments import duration
 from ..census import read_nodes
-from ..errors import NoAnswer
+from ..errors import PoolError
 from ..output import write_file
 from ..page.render import Heading, render_failure, render_pool
 from ..pool import Pool
@@ -28,11 +29,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    pool = Pool.from_arguments(args)
-    heading = Heading(", ".join(pool.collectors), time.time(), args.interval)
+    heading = Heading("", time.time(), args.interval)
     try:
+        pool = Pool.from_arguments(args)
+        heading = replace(heading, pool=", ".join(pool.collectors))
         page = render_pool(heading, read_nodes(pool), read_slots(pool))
-    except NoAnswer as error:
+    except (PoolError, OSError) as error:
         # The last good page would go on showing a healthy pool.
         if args.output:
             write_file(args.output, render_failure(heading, str(error)).encode())

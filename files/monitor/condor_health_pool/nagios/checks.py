@@ -11,7 +11,7 @@ from typing import Any
 from .. import children
 from ..ads import Ad, bindings, number, quote, text, whole
 from ..census import read_nodes
-from ..errors import NoAnswer, TimedOut
+from ..errors import NoAnswer, PoolError, TimedOut
 from ..health import IN_SERVICE, count_by_health, problems
 from ..output import plural, span
 from ..pool import Pool
@@ -27,15 +27,23 @@ _CAUSES_NAMED = 3
 def master(pool: Pool, args: argparse.Namespace) -> Outcome:
     """condor_master answers: this host's, or the named one."""
     what = f"condor_master on {args.name or 'this host'}"
-    location = None
-    if args.name:
-        name = quote(args.name)
-        ads = pool.ads("Master", _LOCATION, f"Name == {name} || Machine == {name}")
-        if not ads:
-            raise NoAnswer(f"{what} is not in the collector")
-        location = ads[0]
+    location = _find_master(pool, args.name) if args.name else None
     seconds = children.call(what, partial(_ping, location), pool.timeout)
     return at_most(f"{what} answers", "time", seconds, args.warning, args.critical)
+
+
+def _find_master(pool: Pool, host: str) -> Ad:
+    name = quote(host)
+    if ads := pool.ads("Master", _LOCATION, f"Name == {name} || Machine == {name}"):
+        return ads[0]
+    ads = pool.ads(
+        "Master", _LOCATION, f"substr(Machine, 0, {len(host) + 1}) == {quote(host + '.')}"
+    )
+    if not ads:
+        raise NoAnswer(f"condor_master on {host} is not in the collector")
+    if len(ads) > 1:
+        raise PoolError(f"{host} may be {', '.join(sorted(text(ad, 'Name') for ad in ads))}")
+    return ads[0]
 
 
 def collector(pool: Pool, args: argparse.Namespace) -> Outcome:
@@ -88,6 +96,7 @@ def startds(pool: Pool, args: argparse.Namespace) -> Outcome:
     nodes = read_nodes(pool)
     present = len(nodes) - count_by_health(nodes)["missing"]
     message = f"a startd is advertised on {present:,} of {plural(len(nodes), 'node')}"
+    message += _caveat(pool)
     return at_least(message, "startds", present, len(nodes), args.warning, args.critical)
 
 
@@ -99,9 +108,14 @@ def healthy(pool: Pool, args: argparse.Namespace) -> Outcome:
     grave = [problem for problem in problems(nodes) if problem.health not in IN_SERVICE]
     causes = [f"{len(problem.nodes):,} {problem.cause}" for problem in grave[:_CAUSES_NAMED]]
     message = "; ".join([f"{good:,} of {plural(len(nodes), 'node')} healthy", *causes])
+    message += _caveat(pool)
     outcome = at_least(message, "healthy", good, len(nodes), args.warning, args.critical)
     others = [f"{name}={count};;;0" for name, count in counts.items() if name not in IN_SERVICE]
     return replace(outcome, perfdata=" ".join([outcome.perfdata, *others]))
+
+
+def _caveat(pool: Pool) -> str:
+    return "" if pool.settings.nodes else "; vanished nodes are not counted, as none is expected"
 
 
 def _ping(location: Ad | None) -> float:

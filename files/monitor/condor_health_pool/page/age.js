@@ -22,7 +22,11 @@ function showAge() {
 async function reloadWhenDue() {
   const now = Date.now() / 1000;
   const inUse = document.querySelector(".node:hover, details[open], #filter:focus");
-  if (now - written < interval || now - opened < 60 || inUse) return;
+  // A cursor left on the page only delays the reload, or the page would soon call itself stale.
+  const due = inUse
+    ? Math.max(written + 2 * interval, opened + interval, opened + 60)
+    : Math.max(written + interval, opened + 60);
+  if (now < due) return;
   if (location.protocol !== "file:") {
     // Reloading from a server that is down would swap this page for the browser's error.
     const answer = await fetch(location.href, { method: "HEAD", cache: "no-store" }).catch(() => {});

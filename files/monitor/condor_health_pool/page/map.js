@@ -7,6 +7,7 @@ const MOST_CELLS = 4096;
 const sizes = nodes.map((node) => node.cores).filter((cores) => cores > 0).sort((a, b) => a - b);
 // A vanished node, whose size is unknown, leaves a gap of the usual size.
 const USUAL_CORES = sizes[sizes.length >> 1] ?? 16;
+const causes = new Set(nodes.map((node) => node.cause?.toLowerCase()));
 const nodeOfTile = new Map();
 
 function element(tag, className, text) {
@@ -68,6 +69,13 @@ function searchText(node) {
   return words.join(" ").toLowerCase();
 }
 
+// A whole health or cause means just that: "healthy" must not find "site:unhealthy".
+function matches(node, word) {
+  if (Object.hasOwn(looks, word)) return node.health === word;
+  if (causes.has(word)) return node.cause?.toLowerCase() === word;
+  return (node.text ??= searchText(node)).includes(word);
+}
+
 function drawGroup(name, members) {
   const section = element("section");
   if (name) {
@@ -85,7 +93,7 @@ function drawGroup(name, members) {
 function drawMap() {
   const key = byId("group").value;
   const words = byId("filter").value.toLowerCase().split(/\s+/).filter(Boolean);
-  const shown = nodes.filter((node) => words.every((word) => (node.text ??= searchText(node)).includes(word)));
+  const shown = nodes.filter((node) => words.every((word) => matches(node, word)));
   const groups = new Map();
   for (const node of shown) {
     const name = key === "nothing" ? "" : key === "health" ? looks[node.health][1] : node[key] ?? `no ${key}`;
@@ -158,7 +166,7 @@ function changeView() {
 
 for (const button of document.querySelectorAll(".cause")) {
   button.addEventListener("click", () => {
-    byId("filter").value = button.textContent;
+    byId("filter").value = `${button.dataset.health} ${button.textContent}`;
     changeView();
   });
 }

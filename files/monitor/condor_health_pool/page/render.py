@@ -45,6 +45,7 @@ def render_pool(heading: Heading, nodes: Sequence[Node], slots: Sequence[Slot]) 
         counts=count_by_health(nodes),
         usage=measure(slots, nodes),
         cores_lost=sum(problem.cores_lost for problem in found),
+        unsized=sum(node.cores is None for node in nodes),
         problems=found,
         data=_script_json({"looks": LOOKS, "nodes": _map_entries(nodes, slots)}),
     )

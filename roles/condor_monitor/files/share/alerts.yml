@@ -35,6 +35,14 @@ groups:
         annotations:
           summary: Schedd {{ $labels.schedd }} does not answer, or has left the pool.
 
+      # Takes over before CondorScheddDown forgets the last schedd.
+      - alert: CondorScheddMissing
+        expr: condor_pool_up == 1 unless ignoring (schedd) max_over_time(condor_pool_schedd_up[5h])
+        for: 10m
+        labels: { severity: critical }
+        annotations:
+          summary: The pool has no schedd.
+
       - alert: CondorNegotiatorMissing
         expr: condor_pool_negotiators == 0
         for: 10m

@@ -1,0 +1,33 @@
+---
+- name: Refuse misspelt variables
+  vars:
+    strange: "{{ query('ansible.builtin.varnames', '^condor_monitor_') | reject('match', __condor_monitor_names) | list }}"
+  ansible.builtin.assert:
+    that: strange | length == 0
+    fail_msg: "The role has no such variable: {{ strange | join(', ') }}. See docs/monitoring.md."
+    quiet: true
+
+- name: Check the values
+  ansible.builtin.assert:
+    that: item.holds
+    fail_msg: "{{ item.rule }}"
+    quiet: true
+  loop_control:
+    label: "{{ item.rule.split() | first }}"
+  loop:
+    - rule: condor_monitor_timeout must be 1 second or more
+      holds: "{{ condor_monitor_timeout | int >= 1 }}"
+    - rule: condor_monitor_report_interval must be 5 seconds or more
+      holds: "{{ condor_monitor_report_interval | int >= 5 }}"
+    - rule: condor_monitor_metrics_interval must be 5 seconds or more
+      holds: "{{ condor_monitor_metrics_interval | int >= 5 }}"
+    - rule: condor_monitor_exporter_listen must be like 127.0.0.1:9619 or [::1]:9619, with a port of 1024 or above
+      holds: >-
+        {{ condor_monitor_exporter_listen | string is match('((\[[0-9a-fA-F:.]+\]|[\w.-]+):)?[0-9]{1,5}\Z')
+           and 1024 <= (condor_monitor_exporter_listen | string).split(':') | last | int < 65536 }}
+    - rule: condor_monitor_python must be an absolute path with no spaces
+      holds: "{{ condor_monitor_python is match('/[^ ]+$') }}"
+    - rule: condor_monitor_textfile_dir must be an absolute path, or empty
+      holds: "{{ __condor_monitor_textfile_dir | string is match('/|$') }}"
+    - rule: condor_monitor_nodes_group names no group in the inventory
+      holds: "{{ condor_monitor_nodes_group in groups or condor_monitor_nodes_group in [none, '', 'condor_execute'] }}"

@@ -1,0 +1,87 @@
+"""The feeds, when the fault is on the host that runs them."""
+
+import os
+import socket
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+from condor_health_pool.cli import main
+
+SOURCE = Path(__file__).parents[3] / "files/monitor"
+
+
+@contextmanager
+def started(*arguments, before="", **environment):
+    script = f"{before}\nfrom condor_health_pool.cli import main\nraise SystemExit(main())"
+    with subprocess.Popen(
+        [sys.executable, "-c", script, *arguments],
+        env={**os.environ, "PYTHONPATH": str(SOURCE), "CONDOR_CONFIG": "ONLY_ENV", **environment},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+    ) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+@pytest.fixture
+def silent(arguments):
+    """A collector that never answers: its address, and the options that name it."""
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        address = f"127.0.0.1:{server.getsockname()[1]}"
+        yield address, [f"--pool={address}", f"--config={arguments().config}"]
+
+
+@pytest.mark.parametrize(
+    ("command", "words"), [("report", "its health is unknown"), ("metrics", "condor_pool_up 0.0")]
+)
+def test_a_broken_config_replaces_the_last_good_file(tmp_path, capsys, command, words):
+    config, output = tmp_path / "config.json", tmp_path / "output"
+    config.write_text("{")
+    output.write_text("all is well")
+    assert main([command, f"--config={config}", f"--output={output}"]) == 3
+    assert words in output.read_text()
+    assert "config.json" in capsys.readouterr().err
+
+
+def test_a_broken_htcondor_config_is_unknown_to_nagios_and_not_a_mere_warning(tmp_path, silent):
+    (tmp_path / "condor_config").write_text("garbage line\n")
+    broken = str(tmp_path / "condor_config")
+    with started("nagios", "healthy", *silent[1], CONDOR_CONFIG=broken) as check:
+        line, _ = check.communicate(timeout=60)
+    assert check.returncode == 3
+    assert line.startswith("CONDOR HEALTHY UNKNOWN - HTCondor's bindings")
+
+
+def test_metrics_work_with_a_prometheus_client_that_has_no_collector_class(silent):
+    older = "import prometheus_client.registry as r; del r.Collector"
+    with started("metrics", *silent[1], "--timeout=0.1", before=older) as metrics:
+        printed, complaint = metrics.communicate(timeout=60)
+    assert "condor_pool_up 0.0" in printed, complaint
+
+
+def test_a_taken_port_fails_the_exporter_without_waiting_for_the_pool(silent):
+    address, options = silent
+    with started("exporter", f"--listen={address}", *options, "--timeout=1h") as exporter:
+        _, complaint = exporter.communicate(timeout=15)
+    assert exporter.returncode == 3
+    assert f"cannot listen on {address}" in complaint
+
+
+def test_the_exporter_tells_systemd_once_it_listens(silent):
+    with socket.create_server(("127.0.0.1", 0)) as spare:
+        port = spare.getsockname()[1]
+    name = f"condor-health-test-{os.getpid()}"
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
+        systemd.bind(f"\0{name}")
+        systemd.settimeout(15)
+        options = [f"--listen={port}", *silent[1], "--timeout=2"]
+        with started("exporter", *options, NOTIFY_SOCKET=f"@{name}"):
+            assert systemd.recv(100) == b"READY=1"
+            socket.create_connection(("127.0.0.1", port)).close()

@@ -1,0 +1,53 @@
+"""gangliad's metric definitions, evaluated on a slot's ad."""
+
+import re
+from pathlib import Path
+
+import classad2
+import pytest
+
+from condor_health_pool.health import judge
+
+FILE = Path(__file__).parents[3] / "roles/condor_monitor/files/ganglia-metrics"
+VALUES = dict(re.findall(r'Name = "(\w+)";.*?Value = (.*?);', FILE.read_text(), re.DOTALL))
+OPEN = {
+    "MyCurrentTime": 1000,
+    "NodeHealthBeat": 999,
+    "NODE_IS_HEALTHY": True,
+    "NodeHealthGate": True,
+    "NodeHealthOk": True,
+    "NodeHealthStatus": "ok",
+    "NodeHealthCause": "",
+}
+SHUT = {**OPEN, "NODE_IS_HEALTHY": False, "NodeHealthGate": None}
+
+
+def metric(name, attributes):
+    ad = classad2.ClassAd({key: value for key, value in attributes.items() if value is not None})
+    return classad2.ExprTree(VALUES[name]).eval(ad)
+
+
+@pytest.mark.parametrize(
+    ("ad", "cause"),
+    [
+        (OPEN, ""),
+        ({**SHUT, "NodeHealthOk": False, "NodeHealthCause": "nfs:hung"}, "nfs:hung"),
+        ({**SHUT, "NodeHealthBeat": 980}, "probe:silent"),
+        ({**OPEN, "NodeHealthBeat": 900}, "probe:silent"),
+        ({"NODE_IS_HEALTHY": False, "NodeHealthGate": None}, "probe:silent"),
+        ({**OPEN, "NODE_IS_HEALTHY": False}, "site:unhealthy"),
+        ({**OPEN, "Offline": True}, "node:offline"),
+    ],
+)
+def test_ganglia_names_the_cause_that_status_does(ad, cause):
+    assert judge(ad).cause == cause
+    assert metric("NodeHealthCause", ad) == (cause or "none")
+
+
+def test_a_node_without_a_probe_has_no_cause():
+    assert not isinstance(metric("NodeHealthCause", {"MyCurrentTime": 1000}), str)
+
+
+@pytest.mark.parametrize("name", ["NodesOpen", "NodeIsHealthy"])
+def test_a_hibernating_node_is_not_open(name):
+    assert [metric(name, ad) for ad in (OPEN, {**OPEN, "Offline": True}, SHUT)] == [1, 0, 0]
