@@ -72,6 +72,10 @@ class Pool:
         assert ads, f"the collector has no slot of {node}"
         return ads[0]
 
+    def wait_offered(self, node):
+        """Waits until the collector too shows the node open."""
+        wait_until(lambda: self.collector_ad(node)["NODE_IS_HEALTHY"], f"{node} to be offered")
+
     def queue(self, *arguments):
         return parse_ads(self.manager.output(["condor_q", "-allusers", *arguments, "-long"]))
 

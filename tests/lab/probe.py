@@ -83,9 +83,10 @@ class Probe:
     def reset(self):
         """Restarts it with the playbook's config and no memory of faults, holds or overrides."""
         self.restore_config()
+        # The files that stay let the new probe undo what the old one did.
         self.node.run(
-            f"systemctl stop {UNIT} && find /var/lib/condor-health /run/condor-health"
-            " -type f ! -name 'errors-panic.json' -delete"
+            f"systemctl stop {UNIT} && find /var/lib/condor-health /run/condor-health -type f"
+            " ! -name errors-panic.json ! -name gpus.conf ! -name stopped-condor -delete"
         )
         self.restart()
 

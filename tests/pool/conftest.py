@@ -47,6 +47,7 @@ def pool(deployed_pool):
     """With every node open. Afterwards jobs are removed, faults mended and probes reset."""
     for node in deployed_pool.nodes:
         node.wait_open()
+        deployed_pool.wait_offered(node)
     yield deployed_pool
     _tidy(deployed_pool)
     _reset_probes(deployed_pool)

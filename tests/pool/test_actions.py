@@ -7,6 +7,7 @@ from lab import Layout, stays, wait_until
 # Retirement time must not delay an eviction that the admin asked for.
 LAYOUT = Layout(nodes=3, config="MAXJOBRETIREMENTTIME = 3600")
 SWITCH = "/run/lab/switch"
+GRACE = 20
 UNTIL_TOLD = "until [ -e /run/lab/finish ]; do sleep 0.2; done"
 
 
@@ -21,6 +22,11 @@ def arm(nodes, on_fail, brake_wait=2):
 
 def condor_is_active(node):
     return node.systemctl("is-active", "condor", check=False) == "active"
+
+
+def beat_age(node):
+    ad = node.ad()
+    return ad["MyCurrentTime"] - ad["NodeHealthBeat"]
 
 
 def wait_note(node, words):
@@ -51,6 +57,8 @@ def test_shutdown_lets_a_job_finish_and_release_starts_htcondor_again(pool):
         lambda: pool.collector_ad(sick)["NodeHealthAction"] == "shutdown", "the announcement"
     )
     wait_until(lambda: not sick.probe.status()["feeding"], "the shutdown to begin")
+    wait_until(lambda: beat_age(sick) > GRACE, "the last ad to grow stale")
+    assert SWITCH in sick.ad()["StartError"]
     sick.write(SWITCH, "good")
     sick.write("/run/lab/finish", "")
     assert [event.exit_code for event in jobs.wait_finished(sick)] == [0]

@@ -34,16 +34,8 @@ def prepare(pool):
 
 @pytest.fixture(autouse=True)
 def sound_gpus(pool):
-    mend_gpus(pool.nodes)
-    yield
-    pool.remove_jobs()
-    # A probe that has been reset does not know which GPUs the last one took offline.
-    mend_gpus(pool.nodes)
-
-
-def mend_gpus(nodes):
-    answer(nodes, report({}, {}))
-    wait_offline(nodes, None)
+    answer(pool.nodes, report({}, {}))
+    wait_offline(pool.nodes, None)
 
 
 def answer(nodes, output):

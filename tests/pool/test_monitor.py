@@ -14,7 +14,7 @@ import pytest
 from lab import Layout, Machine, wait_until
 from lab.host import run
 
-EXPORTER = "127.0.0.1:9619"
+EXPORTER = "127.0.0.1:19618"
 SHARE = "/usr/local/share/condor-health-pool"
 PAGE = "/var/lib/condor-health-pool/www/index.html"
 DN = '/DC=org/CN=Bob "<b>" O\'Test'
@@ -317,7 +317,7 @@ def test_check_mode_changes_nothing_and_neither_does_a_second_run(site):
 
 
 def test_a_bad_variable_is_named_and_nothing_changes(site):
-    play = monitor(site, {**FEEDS, "condor_monitor_exporter_listen": "9619; id"}, check=False)
+    play = monitor(site, {**FEEDS, "condor_monitor_exporter_listen": "19618; id"}, check=False)
     assert play.returncode
     assert play.changed == 0
     assert "condor_monitor_exporter_listen must be like" in play.output
@@ -350,7 +350,7 @@ def prometheus(manager, folder):
 
 
 def test_prometheus_scrapes_the_exporter_and_every_dashboard_panel_has_data(site, tmp_path):
-    only_on_loopback = f"0100007F:{9619:04X} 00000000:0000 0A"
+    only_on_loopback = f"0100007F:{19618:04X} 00000000:0000 0A"
     assert only_on_loopback in site.manager.read("/proc/net/tcp")
     panels = json.loads(site.manager.read(f"{SHARE}/grafana.json"))["panels"]
     with prometheus(site.manager, tmp_path) as query:

@@ -130,7 +130,8 @@ def test_without_a_startd_startds_and_the_test_job_are_critical(pool):
         expect(pool, CRITICAL, "0 of 1 node", "startds")
         (node,) = json.loads(tool(pool, "status", "--json").stdout)["nodes"]
         assert (node["health"], node["cause"]) == ("missing", "node:no_startd")
-        empty = tool(pool, "status", f"--pool={SECOND}")
+        pool.manager.write("/tmp/no-nodes.json", '{"version": 1}')
+        empty = tool(pool, "status", "--config=/tmp/no-nodes.json")
         assert (empty.returncode, empty.stdout) == (UNKNOWN, "")
         assert "knows no execute node" in empty.stderr
         expect(pool, CRITICAL, "is still idle", "job", "--critical=2")

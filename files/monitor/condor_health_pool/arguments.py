@@ -44,5 +44,5 @@ def listen_address(text: str) -> tuple[str, int]:
     """HOST:PORT or [IPV6]:PORT. A port alone is on loopback."""
     match = re.fullmatch(r"(?:\[([0-9a-fA-F:.]+)\]:|([\w.-]+):)?(\d{1,5})", text.strip(), re.ASCII)
     if not match or not 0 < int(match[3]) < 65536:
-        raise argparse.ArgumentTypeError(f"{text!r:.80} is not an address such as 127.0.0.1:9619")
+        raise argparse.ArgumentTypeError(f"{text!r:.80} is not an address such as 127.0.0.1:19618")
     return match[1] or match[2] or "127.0.0.1", int(match[3])

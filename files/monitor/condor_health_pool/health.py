@@ -27,6 +27,7 @@ UNREMARKABLE = (
 ATTRIBUTES = (
     "MyCurrentTime",
     "NODE_IS_HEALTHY",
+    "NodeHealthAction",
     "NodeHealthBeat",
     "NodeHealthCause",
     "NodeHealthGate",
@@ -142,6 +143,9 @@ def judge(ad: Ad) -> Verdict:
 
 def _is_silent(ad: Ad, shut: bool, passing: bool) -> bool:
     """The heartbeat is long overdue, or the gate has stopped following the probe's verdict."""
+    # A peaceful shutdown cuts the startd off from the probe while the last jobs finish.
+    if shut and ad.get("NodeHealthAction") == "shutdown":
+        return False
     beat = whole(ad, "NodeHealthBeat")
     if not beat or whole(ad, "MyCurrentTime") - beat >= _SILENT_AFTER:
         return True

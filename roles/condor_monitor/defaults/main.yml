@@ -7,7 +7,7 @@ condor_monitor_python: /usr/bin/python3
 condor_monitor_report: true
 condor_monitor_report_interval: 300
 condor_monitor_exporter: false
-condor_monitor_exporter_listen: 127.0.0.1:9619
+condor_monitor_exporter_listen: 127.0.0.1:19618
 condor_monitor_textfile_dir: ""
 condor_monitor_metrics_interval: 60
 condor_monitor_ganglia: false

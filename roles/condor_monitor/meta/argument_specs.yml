@@ -45,7 +45,7 @@ argument_specs:
       condor_monitor_exporter_listen:
         description: The exporter's address and port.
         type: str
-        default: 127.0.0.1:9619
+        default: 127.0.0.1:19618
       condor_monitor_textfile_dir:
         description: The folder of node_exporter's textfile collector. Empty writes no textfile.
         type: str

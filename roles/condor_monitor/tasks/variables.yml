@@ -21,7 +21,7 @@
       holds: "{{ condor_monitor_report_interval | int >= 5 }}"
     - rule: condor_monitor_metrics_interval must be 5 seconds or more
       holds: "{{ condor_monitor_metrics_interval | int >= 5 }}"
-    - rule: condor_monitor_exporter_listen must be like 127.0.0.1:9619 or [::1]:9619, with a port of 1024 or above
+    - rule: condor_monitor_exporter_listen must be like 127.0.0.1:19618 or [::1]:19618, with a port of 1024 or above
       holds: >-
         {{ condor_monitor_exporter_listen | string is match('((\[[0-9a-fA-F:.]+\]|[\w.-]+):)?[0-9]{1,5}\Z')
            and 1024 <= (condor_monitor_exporter_listen | string).split(':') | last | int < 65536 }}

@@ -20,6 +20,7 @@ OPEN = {
     "NodeHealthCause": "",
 }
 SHUT = {**OPEN, "NODE_IS_HEALTHY": False, "NodeHealthGate": None}
+FAILING = {**SHUT, "NodeHealthOk": False, "NodeHealthCause": "nfs:hung"}
 
 
 def metric(name, attributes):
@@ -31,7 +32,9 @@ def metric(name, attributes):
     ("ad", "cause"),
     [
         (OPEN, ""),
-        ({**SHUT, "NodeHealthOk": False, "NodeHealthCause": "nfs:hung"}, "nfs:hung"),
+        (FAILING, "nfs:hung"),
+        ({**FAILING, "NodeHealthBeat": 900}, "probe:silent"),
+        ({**FAILING, "NodeHealthBeat": 900, "NodeHealthAction": "shutdown"}, "nfs:hung"),
         ({**SHUT, "NodeHealthBeat": 980}, "probe:silent"),
         ({**OPEN, "NodeHealthBeat": 900}, "probe:silent"),
         ({"NODE_IS_HEALTHY": False, "NodeHealthGate": None}, "probe:silent"),

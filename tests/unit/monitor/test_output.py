@@ -56,7 +56,7 @@ def test_durations(text, seconds):
 
 @pytest.mark.parametrize(
     ("text", "address"),
-    [("9619", ("127.0.0.1", 9619)), ("[::1]:80", ("::1", 80)), ("cm.lab:9", ("cm.lab", 9))],
+    [("19618", ("127.0.0.1", 19618)), ("[::1]:80", ("::1", 80)), ("cm.lab:9", ("cm.lab", 9))],
 )
 def test_a_port_alone_listens_on_loopback(text, address):
     assert arguments.listen_address(text) == address

@@ -18,7 +18,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--listen",
         metavar="ADDRESS:PORT",
         type=listen_address,
-        default="127.0.0.1:9619",
+        default="127.0.0.1:19618",
         help="where to serve (default: %(default)s)",
     )
     parser.add_argument(

@@ -11,6 +11,8 @@ from .errands import Errands, call
 
 # The startd must have read the new ad before it is asked to pass it on.
 SETTLE = 0.15
+# Nothing confirms that it had, so it is asked once more.
+REPEAT = 5.0
 MIN_PAUSE = 1.0
 MAX_PAUSE = 60.0
 ERRAND = "refresh the collector"
@@ -22,12 +24,14 @@ class CollectorRefresh:
         self._errands = errands
         self._not_before = 0.0
         self._failures = 0
+        self._requested_at = -math.inf
         # The tool wants an attribute to set; this one changes nothing.
         self._file = live_folder / "refresh.ad"
         replace_file(self._file, "NodeHealthRefresh = undefined\n")
 
     def request(self, now: float) -> None:
-        self.due = max(now + SETTLE, self._not_before) if self.due > now + MIN_PAUSE else self.due
+        self._requested_at = now
+        self.due = min(self.due, max(now + SETTLE, self._not_before))
 
     def update(self, now: float, *, startd_is_up: bool) -> None:
         if now < self.due:
@@ -39,7 +43,9 @@ class CollectorRefresh:
         argv = ["condor_update_machine_ad", str(self._file)]
         # One failure is usual while the startd starts, and after that one report is enough.
         quiet = self._failures != 3
-        self.due, self._not_before = math.inf, now + MIN_PAUSE
+        self.due = math.inf
+        if now < self._requested_at + REPEAT:
+            self.due, self._not_before = self._requested_at + REPEAT, now + MIN_PAUSE
         if not self._errands.start(ERRAND, lambda: call(argv, quiet=quiet), self._finished):
             self.due = now + SETTLE
 
