@@ -41,6 +41,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         return CANNOT_TELL
     except KeyboardInterrupt:
         return 130
+    except Exception:
+        # Python would exit with 1, which means a partial answer, and WARNING to Nagios.
+        sys.excepthook(*sys.exc_info())
+        return CANNOT_TELL
     return status
 
 

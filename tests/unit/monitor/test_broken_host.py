@@ -85,3 +85,9 @@ def test_the_exporter_tells_systemd_once_it_listens(silent):
         with started("exporter", *options, NOTIFY_SOCKET=f"@{name}"):
             assert systemd.recv(100) == b"READY=1"
             socket.create_connection(("127.0.0.1", port)).close()
+
+
+def test_a_crash_is_no_answer_rather_than_a_warning(monkeypatch, capsys, arguments):
+    monkeypatch.setattr("condor_health_pool.commands.status.read_nodes", lambda _: 1 / 0)
+    assert main(["status", f"--config={arguments().config}"]) == 3
+    assert "ZeroDivisionError" in capsys.readouterr().err
