@@ -4,15 +4,12 @@ import json
 import re
 import subprocess
 from collections import Counter
-from contextlib import contextmanager
 from functools import partial
-from pathlib import Path
-from xml.etree import ElementTree
 
 import pytest
 
 from lab import Layout, Machine, wait_until
-from lab.host import run
+from lab.monitors import gmond_values, prometheus, start_gmond
 
 EXPORTER = "127.0.0.1:19618"
 SHARE = "/usr/local/share/condor-health-pool"
@@ -45,34 +42,6 @@ FEEDS = {
     "condor_monitor_textfile_dir": "/var/lib/textfiles",
     "condor_monitor_ganglia": True,
 }
-# Debian's own gmond.conf would use multicast.
-GMOND = """
-globals { daemonize = no
-  setuid = no
-  send_metadata_interval = 5 }
-cluster { name = "lab" }
-udp_send_channel { host = 127.0.0.1
-  port = 8649 }
-udp_recv_channel { bind = 127.0.0.1
-  port = 8649 }
-tcp_accept_channel { bind = 127.0.0.1
-  port = 8649 }
-"""
-
-
-def start_gmond(manager):
-    """The image's Debian has no Ganglia, so the host lends its programs and their libraries."""
-    programs = ["/usr/sbin/gmond", "/usr/bin/gstat", "/usr/bin/gmetric"]
-    linked = subprocess.run(["ldd", *programs], capture_output=True, text=True, check=True).stdout
-    known = manager.output("/sbin/ldconfig -p")
-    for name, path in set(re.findall(r"(\S+) => (\S+)", linked)):
-        if name not in known:
-            manager.write(f"/usr/lib/{name}", Path(path).read_bytes())
-    for path in programs:
-        manager.write(path, Path(path).read_bytes(), mode="755")
-    manager.write("/etc/ganglia/gmond.conf", GMOND)
-    manager.run("ln -sf /usr/lib/libganglia*.so.0 /usr/lib/libganglia.so")
-    manager.run("systemctl is-active gmond || systemd-run --unit=gmond /usr/sbin/gmond")
 
 
 def monitor(pool, variables, *arguments, **options):
@@ -273,15 +242,8 @@ def test_the_timers_keep_the_page_and_the_textfile_fresh(site):
 
 
 def test_gmond_receives_the_health_metrics(site):
-    reader = "import socket; print(socket.create_connection(('127.0.0.1', 8649)).makefile().read())"
-
     def received():
-        tree = ElementTree.fromstring(site.manager.output(["python3", "-c", reader]))
-        values = {
-            (host.get("NAME"), metric.get("NAME")): metric.get("VAL")
-            for host in tree.iter("HOST")
-            for metric in host.iter("METRIC")
-        }
+        values = gmond_values(site.manager)
         wanted = {
             ("node1", "NodeIsHealthy"): "1",
             ("node2", "NodeIsHealthy"): "0",
@@ -323,37 +285,11 @@ def test_a_bad_variable_is_named_and_nothing_changes(site):
     assert "condor_monitor_exporter_listen must be like" in play.output
 
 
-@contextmanager
-def prometheus(manager, folder):
-    """Runs the host's Prometheus on the manager's loopback, and gives a function to query it."""
-    (folder / "alerts.yml").write_text(manager.read(f"{SHARE}/alerts.yml"))
-    config = {
-        "global": {"scrape_interval": "2s"},
-        "rule_files": ["alerts.yml"],
-        "scrape_configs": [{"job_name": "condor", "static_configs": [{"targets": [EXPORTER]}]}],
-    }
-    (folder / "prometheus.yml").write_text(json.dumps(config))
-    pid = json.loads(run(["runc", "state", manager.id]).stdout)["pid"]
-    inside, address = ["nsenter", f"--target={pid}", "--net"], "127.0.0.1:9090"
-
-    def query(expression):
-        client = ["promtool", "query", "-o", "json", "instant", f"http://{address}", expression]
-        return [float(row["value"][1]) for row in json.loads(run([*inside, *client]).stdout)]
-
-    flags = ["--config.file=prometheus.yml", "--storage.tsdb.path=data", "--log.level=warn"]
-    command = [*inside, "prometheus", *flags, f"--web.listen-address={address}"]
-    with subprocess.Popen(command, cwd=folder) as server:
-        try:
-            yield query
-        finally:
-            server.kill()
-
-
 def test_prometheus_scrapes_the_exporter_and_every_dashboard_panel_has_data(site, tmp_path):
     only_on_loopback = f"0100007F:{19618:04X} 00000000:0000 0A"
     assert only_on_loopback in site.manager.read("/proc/net/tcp")
     panels = json.loads(site.manager.read(f"{SHARE}/grafana.json"))["panels"]
-    with prometheus(site.manager, tmp_path) as query:
+    with prometheus(site.manager, tmp_path, EXPORTER, f"{SHARE}/alerts.yml") as query:
 
         def scraped():
             assert query("condor_pool_up") == [1]

@@ -8,24 +8,18 @@ from . import values
 from .matching import MatchString
 
 
-class HostMask(MatchString):
-    @property
-    def mask(self) -> str:
-        return self.text
-
-
-def selects(masks: list[HostMask], hostname: str) -> bool:
+def selects(masks: list[MatchString], hostname: str) -> bool:
     """A mask that starts with ! takes hosts away from those that the others name."""
     named = [mask.matches(hostname) for mask in masks if not mask.negated]
     spared = all(mask.matches(hostname) for mask in masks if mask.negated)
     return bool(masks) and spared and (any(named) or not named)
 
 
-def host_mask(value: object) -> HostMask:
+def host_mask(value: object) -> MatchString:
     """host mask"""
     if isinstance(value, dict):
         raise ValueError('YAML reads {...} as a mapping: put the range in quotes, "{n[01-20]}"')
-    mask = HostMask(values.text(value).strip())
+    mask = MatchString(values.text(value).strip())
     pattern = mask.text.removeprefix("!")
     # Each of these would match no host, and so switch the check off without a word.
     if not re.fullmatch(r"/.*/|\{.*\}|[\w.*?\[\]!^:\\-]+", pattern):
