@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from functools import partial
 from typing import Any
 
 from . import health
@@ -16,7 +15,7 @@ from .pool import Pool, query
 from .settings import Place
 
 # Each of a startd's slots carries the same health attributes, so one of them is enough.
-FIRST_SLOTS = "SlotID =?= 1 && DynamicSlot =!= true"
+FIRST_SLOTS = "DynamicSlot =!= true && SlotID =?= 1"
 _IDENTITY = ("Name", "Machine", "TotalCpus")
 _NO_STARTD = "condor_master runs but its startd is not in the collector: see the node's StartLog"
 _VANISHED = "not in the collector: check that the node is up and runs HTCondor"
@@ -25,7 +24,7 @@ _VANISHED = "not in the collector: check that the node is up and runs HTCondor"
 def read_nodes(pool: Pool) -> list[Node]:
     """In natural order of their names. Raises NoAnswer rather than give an empty pool."""
     expected = pool.settings.nodes
-    startds = pool.ask_collector(partial(read_startds, constraint=FIRST_SLOTS))
+    startds = read_startds(pool)
     if not startds and not expected:
         raise NoAnswer("the collector knows no execute node: it may have just started")
     nodes, absent = present_nodes(startds, expected)
@@ -35,20 +34,27 @@ def read_nodes(pool: Pool) -> list[Node]:
     return sorted(nodes, key=lambda node: natural_key(node.name))
 
 
-def read_startds(collector: Any, constraint: str) -> list[tuple[Ad, Verdict]]:
+def read_startds(pool: Pool) -> list[tuple[Ad, Verdict]]:
     """Most nodes are healthy, and the collector can tell so without sending the details."""
-    startds = {
-        text(ad, "Name"): (ad, Verdict())
-        for ad in query(collector, "Startd", _IDENTITY, constraint)
-    }
+    everyone, remarkable = pool.ask_collector(_presumed_healthy, _remarkable)
+    return list({text(ad, "Name"): (ad, verdict) for ad, verdict in everyone + remarkable}.values())
+
+
+def _presumed_healthy(collector: Any) -> list[tuple[Ad, Verdict]]:
+    healthy = Verdict()
+    return [(ad, healthy) for ad in query(collector, "Startd", _IDENTITY, FIRST_SLOTS)]
+
+
+def _remarkable(collector: Any) -> list[tuple[Ad, Verdict]]:
     wanted = [*_IDENTITY, *health.ATTRIBUTES]
-    remarkable = f"{constraint} && (({health.UNREMARKABLE}) =!= true || Offline =?= true)"
-    for classad in collector.query(bindings().AdType.Startd, remarkable, wanted):
+    constraint = f"{FIRST_SLOTS} && (({health.UNREMARKABLE}) =!= true || Offline =?= true)"
+    startds = []
+    for classad in collector.query(bindings().AdType.Startd, constraint, wanted):
         ad = plain(classad, wanted)
         if "NodeHealthGate" in classad:
             ad.setdefault("NodeHealthGate", None)
-        startds[text(ad, "Name")] = ({key: ad.get(key) for key in _IDENTITY}, health.judge(ad))
-    return list(startds.values())
+        startds.append(({key: ad.get(key) for key in _IDENTITY}, health.judge(ad)))
+    return startds
 
 
 def present_nodes(

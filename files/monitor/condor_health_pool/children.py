@@ -10,6 +10,7 @@ import multiprocessing
 import signal
 import time
 from collections.abc import Callable, Generator, Iterable, Mapping
+from contextlib import ExitStack
 from multiprocessing.connection import Connection, wait
 from typing import Any, Generic, TypeVar
 
@@ -78,8 +79,18 @@ def stream(what: str, produce: Callable[[], Iterable[T]], timeout: float) -> Gen
 
 
 def call(what: str, function: Callable[[], T], timeout: float) -> T:
-    (result,) = stream(what, lambda: [function()], timeout)
+    (result,) = call_all(what, [function], timeout)
     return result
+
+
+def call_all(what: str, functions: Iterable[Callable[[], T]], timeout: float) -> list[T]:
+    """Runs them side by side, and raises if any fails."""
+    with ExitStack() as stack:
+        running = []
+        for function in functions:
+            running.append(Child(what, _once(function), timeout))
+            stack.callback(running[-1].stop)
+        return [child.receive() for child in running]
 
 
 def gather(

@@ -63,20 +63,23 @@ class Pool:
             raise NoAnswer("; ".join(errors.values()))
         return live + [host for host in self.collectors if host not in live]
 
-    def ask_collector(self, question: Callable[[Any], T]) -> T:
-        """Calls `question` with the bindings' Collector, in a child process."""
+    def ask_collector(self, *questions: Callable[[Any], T]) -> list[T]:
+        """Calls each with the bindings' Collector, side by side in child processes."""
         errors = []
         for host in self._candidates:
             try:
-                ask = partial(_with_collector, question, host)
-                return children.call(f"collector {host}", ask, self.timeout)
+                calls = [partial(_with_collector, question, host) for question in questions]
+                return children.call_all(f"collector {host}", calls, self.timeout)
             except NoAnswer as error:
                 errors.append(str(error))
         raise NoAnswer("; ".join(errors))
 
     def ads(self, kind: str, attributes: Sequence[str], constraint: str = "true") -> list[Ad]:
         """The collector's ads of one kind: Startd, Master, Schedd, Negotiator or Collector."""
-        return self.ask_collector(lambda collector: query(collector, kind, attributes, constraint))
+        (ads,) = self.ask_collector(
+            lambda collector: query(collector, kind, attributes, constraint)
+        )
+        return ads
 
     def schedds(self, names: Sequence[str] = ()) -> list[Schedd]:
         """The named schedds, or all that the collector knows."""

@@ -69,7 +69,8 @@ class Usage:
 
 
 def read_slots(pool: Pool) -> list[Slot]:
-    return pool.ask_collector(_read)
+    (slots,) = pool.ask_collector(_read)
+    return slots
 
 
 def _read(collector: Any) -> list[Slot]:

@@ -110,3 +110,12 @@ def test_the_installed_nodes_are_not_expected_in_another_pool(tmp_path, monkeypa
 def test_a_bad_config_is_refused_with_the_cause(tmp_path, content, cause):
     with pytest.raises(PoolError, match=f"config.json: .*{cause}"):
         read(tmp_path, content)
+
+
+def test_calls_run_side_by_side_and_one_failure_spoils_them_all():
+    both = multiprocessing.get_context("fork").Barrier(2)
+    calls = [lambda name=name: (both.wait(), name)[1] for name in "ab"]
+    assert children.call_all("collector a", calls, 60) == ["a", "b"]
+    with pytest.raises(NoAnswer, match="division by zero"):
+        children.call_all("collector a", [lambda: 1 / 0, lambda: time.sleep(600)], 60)
+    assert not multiprocessing.active_children()

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import classad2
 import pytest
 from ansible_collections.nodehealth.condor.plugins.filter.expected_nodes import expected_nodes
@@ -55,7 +57,9 @@ class Collector:
     ],
 )
 def test_a_slots_ad_gives_the_nodes_health(changes, wanted):
-    ((_, verdict),) = census.read_startds(Collector({**HEALTHY, **changes}), "true")
+    collector = Collector({**HEALTHY, "SlotID": 1, **changes})
+    pool = SimpleNamespace(ask_collector=lambda *questions: [ask(collector) for ask in questions])
+    ((_, verdict),) = census.read_startds(pool)
     assert (verdict.health, verdict.cause, verdict.takes_jobs) == wanted
 
 
