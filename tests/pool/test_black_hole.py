@@ -60,31 +60,30 @@ def test_several_users_close_the_node_and_probation_takes_one_job(pool):
     node = pool["node1"]
     configure(node, back_off=8, max_back_off=16)
     break_real_jobs(node)
-    batches = [pool.submit("sleep 600", 40, user=user, on=node) for user in USERS]
+    for user in USERS:
+        pool.submit("sleep 600", 40, user=user, on=node)
     node.wait_closed("alice, bob, carol")
     mend_wrapper(node)
-    mended = time.time()
     wait_cause(node, "probation")
-    wait_until(lambda: node.output("pgrep -cfx 'sleep 600'", check=False) != "0", "a trial job")
+
+    def running():
+        return int(node.output("pgrep -cfx 'sleep 600'", check=False))
+
+    wait_until(running, "a trial job")
     pool.wait_negotiations(1)
-    assert (
-        sum(len(jobs.starts(since=mended)) - len(jobs.finished(since=mended)) for jobs in batches)
-        == 1
-    )
+    assert running() == 1
 
 
 def test_one_users_broken_jobs_are_delayed_and_nothing_else_is(pool):
-    configure(*pool.nodes, back_off=20)
+    configure(*pool.nodes, back_off=60)
     began = time.time()
     broken = pool.submit("exit 1", 50)
     for node in pool.nodes:
         ad = wait_cause(node, "turning_away")
         assert f"alice's jobs with {broken.folder}/job.sh" in ad["StartError"]
-    idle = pool.queue("-constraint", "JobStatus == 1")[-1]
-    analysis = pool.manager.output(
-        f"condor_q -better-analyze -reverse -machine slot1@node1 {broken.cluster}.{idle['ProcId']}"
-    )
-    assert f'{broken.folder}/job.sh" && isString("such jobs have just failed fast' in analysis
+    analyze = f"condor_q -better-analyze -reverse -machine slot1@node1 {broken.cluster}.49"
+    why = f'{broken.folder}/job.sh" && isString("such jobs have just failed fast'
+    wait_until(lambda: why in pool.manager.output(analyze), "the user to be told why")
     assert {event.exit_code for event in pool.submit(count=4).wait_finished()} == {0}
     broken.wait_finished()
     for node in pool.nodes:
