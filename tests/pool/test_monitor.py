@@ -10,6 +10,7 @@ import pytest
 
 from lab import Layout, Machine, wait_until
 from lab.monitors import gmond_values, prometheus, start_gmond
+from lab.packages import uninstall_library
 
 EXPORTER = "127.0.0.1:19618"
 SHARE = "/usr/local/share/condor-health-pool"
@@ -75,6 +76,7 @@ def site(module_pool):
     )
     start_gmond(pool.manager)
     pool.manager.run("mkdir -p /var/lib/textfiles")
+    uninstall_library(pool.manager, "python3-prometheus-client", "prometheus_client")
     pool.before = installed(pool)
     pool.rehearsal = monitor(pool, FEEDS, "--check"), installed(pool)
     monitor(pool, FEEDS)

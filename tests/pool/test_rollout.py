@@ -10,6 +10,7 @@ import pytest
 
 from lab import Layout, Machine, wait_until
 from lab.host import CHECKOUT, run
+from lab.packages import uninstall_library
 from lab.playbooks import ansible_environment
 
 LAYOUT = Layout([Machine("node1", bmc=True), Machine("node2", static=True)])
@@ -21,20 +22,6 @@ find /etc /usr/local -type f -exec md5sum {} +
 stat -c '%n %a %U %G' /dev/ipmi0
 systemctl list-unit-files 'condor*'
 dpkg-query --show
-"""
-# Moves psutil from the node to an apt repository on it, as the pool has no way out.
-UNINSTALL_PSUTIL = """
-set -e
-mkdir -p /srv/apt/package/DEBIAN && cd /srv/apt
-dpkg -L python3-psutil | grep ^/usr/lib | tar -c --no-recursion -T - | tar -x -C package
-dpkg -s python3-psutil | grep -v ^Status > package/DEBIAN/control
-dpkg-deb -Znone --build package psutil.deb
-{ echo "Filename: ./psutil.deb"; echo "Size: $(stat -c %s psutil.deb)"
-  echo "SHA256: $(sha256sum < psutil.deb | cut -c-64)"; cat package/DEBIAN/control; } > Packages
-rm -rf /etc/apt/sources.list.d/* /usr/lib/python3/dist-packages/psutil
-echo 'deb [trusted=yes] file:/srv/apt ./' > /etc/apt/sources.list
-dpkg --purge python3-psutil
-apt-get update
 """
 
 
@@ -61,7 +48,7 @@ def startd_pid(node):
 
 @pytest.fixture(scope="module")
 def before(module_pool):
-    module_pool["node2"].run(UNINSTALL_PSUTIL)
+    uninstall_library(module_pool["node2"], "python3-psutil", "psutil")
     return {node: (snapshot(node), policy(node), startd_pid(node)) for node in module_pool.nodes}
 
 
