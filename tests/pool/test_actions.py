@@ -81,6 +81,7 @@ def test_a_release_during_the_shutdown_still_spares_the_job(pool):
     node.probe.run("release", check=True)
     node.write("/run/lab/finish", "")
     assert [event.exit_code for event in jobs.wait_finished(node)] == [0]
+    assert len(jobs.starts()) == 1
     node.wait_open()
 
 
