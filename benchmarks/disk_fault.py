@@ -17,7 +17,7 @@ FILLER = f"{EXECUTE}/filler"
 def time_one_fault(pool, node, inject, phase):
     """Upper bounds: the clock starts before the injection, and stops after a query has ended."""
     node.wait_open()
-    wait_until(lambda: pool.collector_ad(node)["NODE_IS_HEALTHY"] is True, "the collector")
+    pool.wait_offered(node)
     # Lets the last update pass, then spreads the trials evenly over the probe's one-second cycle.
     time.sleep(2 + (phase - time.monotonic()) % 1)
     began = time.monotonic()

@@ -74,7 +74,9 @@ class Pool:
 
     def wait_offered(self, node):
         """Waits until the collector too shows the node open."""
-        wait_until(lambda: self.collector_ad(node)["NODE_IS_HEALTHY"], f"{node} to be offered")
+        wait_until(
+            lambda: self.collector_ad(node)["NODE_IS_HEALTHY"] is True, f"{node} to be offered"
+        )
 
     def queue(self, *arguments):
         return parse_ads(self.manager.output(["condor_q", "-allusers", *arguments, "-long"]))

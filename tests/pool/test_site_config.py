@@ -126,7 +126,7 @@ def test_a_reconfig_that_an_interrupted_run_owed_is_made_up(node):
 
 def test_an_idle_node_whose_probe_is_stopped_says_so_in_the_collector(deployed_pool, node):
     # No `node.ad()` meanwhile: a query moves the startd's clock on, which idling does not.
-    wait_until(lambda: deployed_pool.collector_ad(node)["NODE_IS_HEALTHY"], "an open node")
+    deployed_pool.wait_offered(node)
     node.systemctl("stop", UNIT)
     wait_until(lambda: "silent" in deployed_pool.collector_ad(node)["StartError"], "the reason")
     node.systemctl("start", UNIT)

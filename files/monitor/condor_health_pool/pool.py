@@ -40,8 +40,8 @@ class Pool:
     @cached_property
     def collectors(self) -> tuple[str, ...]:
         # Imported here, the bindings are loaded once and not again in each child.
-        configured = bindings().param.get("COLLECTOR_HOST", "")
-        hosts = self.settings.collectors or settings.split_hosts(str(configured))
+        bindings()
+        hosts = self.settings.collector_hosts()
         if not hosts:
             raise PoolError("HTCondor's config has no COLLECTOR_HOST: name a collector with --pool")
         return hosts

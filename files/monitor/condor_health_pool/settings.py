@@ -34,6 +34,9 @@ class Settings:
     # The nodes that should be in the pool, by lower-case name.
     nodes: Mapping[str, Place] = field(default_factory=dict)
 
+    def collector_hosts(self) -> tuple[str, ...]:
+        return self.collectors or split_hosts(str(bindings().param.get("COLLECTOR_HOST", "")))
+
 
 def add_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("connection", argument_default=argparse.SUPPRESS)
@@ -68,7 +71,7 @@ def from_arguments(args: argparse.Namespace) -> Settings:
 
 
 def _are_installed(collectors: tuple[str, ...], settings: Settings) -> bool:
-    own = settings.collectors or split_hosts(str(bindings().param.get("COLLECTOR_HOST", "")))
+    own = settings.collector_hosts()
     return all(any(_same_collector(host, other) for other in own) for host in collectors)
 
 
