@@ -2,6 +2,7 @@
 
 import json
 import os
+import threading
 import time
 from contextlib import suppress
 from dataclasses import replace
@@ -11,6 +12,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from condor_health import worker
 from condor_health.check import Check
 from condor_health.programs import run_program
 from condor_health.result import Result, fail, ok
@@ -67,6 +69,30 @@ def test_a_hung_check_delays_no_other_and_is_started_once(start, tmp_path):
     )
     hear(runner, lambda heard: min(map(heard.count, [("hung", "timeout"), ("disk", "ro")])) >= 10)
     assert (tmp_path / "starts").read_text() == "x"
+
+
+def test_checks_that_answer_in_their_turn_never_overlap(start, monkeypatch):
+    monkeypatch.setattr(worker, "TURN", 3600)
+    monkeypatch.setattr(worker, "ALL_TURNS", 3600)
+    alone = threading.Lock()
+
+    def work():
+        if not alone.acquire(blocking=False):
+            return fail("overlap", "")
+        run_program(["true"], 60)
+        alone.release()
+        return ok()
+
+    runner = start(**{name: Scripted(work) for name in "abcde"})
+    heard = hear(runner, lambda heard: len(heard) >= 25)
+    assert set(heard) == {(name, "ok") for name in "abcde"}
+
+
+@pytest.mark.parametrize("lifted", ["TURN", "ALL_TURNS"])
+def test_either_limit_on_turns_gets_a_check_past_hung_ones(start, monkeypatch, lifted):
+    monkeypatch.setattr(worker, lifted, 3600)
+    runner = start(**{name: Scripted(hang) for name in "abcde"}, disk=Scripted(ok))
+    assert hear(runner, bool)[0] == ("disk", "ok")
 
 
 def test_a_worker_that_dies_comes_back_and_its_fault_stands(start, tmp_path):

@@ -1,7 +1,9 @@
 """The commands as an admin runs them, with no HTCondor."""
 
 import os
+from contextlib import suppress
 
+import psutil
 import pytest
 
 from lab.waiting import wait_until
@@ -46,6 +48,16 @@ def test_a_killed_probe_is_unknown_and_resumes_its_verdict(probe):
     probe.set("a", "good")
     probe.start()
     probe.wait_ad(NodeHealthOk=False)
+
+
+def test_a_killed_probe_leaves_no_worker_behind(probe):
+    probe.configure({"a": probe.switch("a", interval="1h")})
+    probe.start()
+    probe.wait_ad(NodeHealthOk=True)
+    (worker,) = psutil.Process(probe.process.pid).children()
+    probe.process.kill()
+    with suppress(psutil.NoSuchProcess):
+        wait_until(lambda: worker.status() == psutil.STATUS_ZOMBIE, "the worker's end")
 
 
 def test_correcting_a_wrong_check_reopens_without_its_wait(probe):

@@ -18,7 +18,7 @@ class Errors(NamedTuple):
 
 
 def controllers() -> list[Path]:
-    return sorted((_sysfs.SYS / "devices/system/edac/mc").glob("mc[0-9]*"))
+    return [*map(Path, _sysfs.numbered("devices/system/edac/mc", "mc"))]
 
 
 def errors(kind: str) -> Errors:

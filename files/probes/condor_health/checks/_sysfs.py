@@ -20,6 +20,16 @@ def read(path: str | Path) -> str:
         return ""
 
 
+def numbered(folder: str, stem: str) -> list[str]:
+    """The paths of `cpu0`, `cpu1` and so on in a folder of sysfs. Far cheaper than a glob."""
+    try:
+        names = os.listdir(f"{SYS}/{folder}")
+    except OSError:
+        return []
+    found = (name for name in names if name.startswith(stem) and name[len(stem) :].isdecimal())
+    return [f"{SYS}/{folder}/{name}" for name in sorted(found)]
+
+
 def disk_signs(device: int, source: str) -> list[str]:
     """Files whose content changes when a volume's disk goes offline, vanishes or has errors."""
     block = SYS / "dev/block" / f"{os.major(device)}:{os.minor(device)}"

@@ -148,12 +148,12 @@ class Hardware(Check):
 def count_cpus() -> dict[str, int]:
     """From sysfs, which has one layout on every architecture and leaves out offline CPUs."""
     sockets, cores, threads = set(), set(), 0
-    for topology in (_sysfs.SYS / "devices/system/cpu").glob("cpu[0-9]*/topology"):
-        if siblings := _sysfs.read(f"{topology}/thread_siblings_list"):
+    for cpu in _sysfs.numbered("devices/system/cpu", "cpu"):
+        if siblings := _sysfs.read(f"{cpu}/topology/thread_siblings_list"):
             threads += 1
             if siblings not in cores:
                 cores.add(siblings)
-                sockets.add(_sysfs.read(f"{topology}/physical_package_id"))
+                sockets.add(_sysfs.read(f"{cpu}/topology/physical_package_id"))
     return {"sockets": len(sockets), "cores": len(cores), "threads": threads}
 
 
