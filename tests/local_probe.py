@@ -17,6 +17,7 @@ class LocalProbe:
         self.folder = folder
         self.config = folder / "config.json"
         self.process = None
+        self.python = sys.executable
         self.configure({})
 
     def configure(self, checks, **settings):
@@ -68,5 +69,5 @@ class LocalProbe:
         return wait_until(arrived, f"an ad with {wanted}", timeout=60, interval=0.05)
 
     def _call(self, *arguments):
-        argv = [sys.executable, "-m", "condor_health", *arguments, "--config", str(self.config)]
+        argv = [self.python, "-m", "condor_health", *arguments, "--config", str(self.config)]
         return {"args": argv, "env": {**os.environ, "PYTHONPATH": str(SOURCE)}}

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 from . import values
 from .hosts import host_mask
+from .matching import may_backtrack
 from .options import ConfigError, Configurable, Option, optional
 from .result import Finding, Result, unknown
 
@@ -40,6 +41,8 @@ class Check(Configurable):
     as_root: ClassVar[bool] = False
     # `judge` takes a tool's or a file's text, so `explain` can run it on a saved copy.
     judges_text: ClassVar[bool] = False
+    # Set by a check whose process is past mending. The next run gets a new one.
+    needs_new_process = False
 
     def __init__(self, /, **given: object) -> None:
         # JSON data that outlives a restart of the probe, but not a reboot. Keep it small.
@@ -49,6 +52,12 @@ class Check(Configurable):
             raise ConfigError(
                 f"on_fail: {self.on_fail} stops all jobs, so it cannot take applies_to"
             )
+
+    @property
+    def shares_worker(self) -> bool:
+        """A regex stops all the threads of its process for as long as it runs."""
+        patterns = (getattr(self, key) for key in self.given if key != "hosts")
+        return not (self.isolated or self.as_root or any(map(may_backtrack, patterns)))
 
     def prepare(self) -> None:
         """Called in the worker before it gives up root: open or import here, and parse nothing."""

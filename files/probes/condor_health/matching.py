@@ -26,6 +26,7 @@ _CLASSES = {
 _MEMBERS = r"\]?(?:\[:[a-z]+:\]|(?!\[:[a-z]+:\])[^\]])*"
 _GLOB_PART = re.compile(rf"\[(?:[!^]|(?![!^]))(?!\](?![^\]]*\])){_MEMBERS}\]|\*+|\\.|.", re.DOTALL)
 _REGEX_PART = re.compile(rf"\\.|\[\^?{_MEMBERS}\]", re.DOTALL)
+_REPEAT = re.compile(r"[*+{]")
 _RANGE = re.compile(r"([\w.-]*)\[(\d{1,18})-(\d{1,18})\]([\w.-]*)", re.ASCII)
 
 
@@ -58,9 +59,20 @@ def match_string(value: object) -> MatchString:
     return MatchString(values.text(value))
 
 
-def unmet(patterns: Iterable[MatchString], text: str) -> str:
+def may_backtrack(value: object) -> bool:
+    """Whether an option holds a regex with a repeat, which some text can keep busy for hours."""
+    if isinstance(value, list):
+        return any(map(may_backtrack, value))
+    if isinstance(value, MatchString) and value.text.removeprefix("!").startswith("/"):
+        return value.text.endswith("/") and _REPEAT.search(value.text) is not None
+    return isinstance(value, re.Pattern) and _REPEAT.search(value.pattern) is not None
+
+
+def unmet(patterns: Iterable[MatchString], text: str, *, trim: bool = True) -> str:
     """What the lines of a text lack or should not have, as the end of a sentence; or nothing."""
-    lines = [line.strip(" \t\r") for line in text.removesuffix("\n").split("\n")] if text else []
+    lines = text.removesuffix("\n").split("\n") if text else []
+    if trim:
+        lines = [line.strip(" \t\r") for line in lines]
     for pattern in patterns:
         if not pattern.holds_for(lines):
             amount = "a" if pattern.negated else "no"

@@ -7,6 +7,7 @@ import selectors
 import shutil
 import signal
 import subprocess
+import sys
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -15,6 +16,10 @@ from dataclasses import dataclass
 MAX_OUTPUT = 4 << 20
 _ADMIN_FOLDERS = ("/usr/local/sbin", "/usr/sbin", "/sbin")
 _EXIT_POLL = 0.25
+
+# These Pythons stop every thread until vfork's child has loaded its program, which may be never.
+if sys.version_info < (3, 11, 6):
+    setattr(subprocess, "_USE_VFORK", False)  # noqa: B010 - the type stubs call it final
 
 
 @dataclass(frozen=True)
@@ -28,6 +33,23 @@ class Completed:
 
 def find_program(name: str) -> str | None:
     return shutil.which(name, path=os.pathsep.join([*os.get_exec_path(), *_ADMIN_FOLDERS]))
+
+
+def script_problem(path: str) -> str:
+    """Why the kernel would refuse an executable file, as the end of a sentence; or nothing."""
+    try:
+        with open(path, "rb") as file:
+            first = file.readline(256)
+    except OSError:
+        return ""
+    if first.startswith(b"\x7fELF"):
+        return ""
+    if not first.startswith(b"#!") or not first[2:].split():
+        return "does not start with a line such as #!/bin/sh: add one, with no byte order mark"
+    if first.endswith(b"\r\n"):
+        return "has Windows line ends: convert them"
+    interpreter = os.fsdecode(first[2:].split()[0])
+    return "" if os.path.exists(interpreter) else f"needs {interpreter}: install it"
 
 
 def run_program(

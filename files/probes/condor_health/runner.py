@@ -61,7 +61,7 @@ class Runner:
         self._lanes: dict[str, _Lane] = {}
         shared = _Worker()
         for name, check in checks.items():
-            worker = _Worker() if check.isolated or check.as_root else shared
+            worker = shared if check.shares_worker else _Worker()
             self._lanes[name] = _Lane(name, check, worker)
             worker.lanes.append(self._lanes[name])
         self._next_due = 0.0

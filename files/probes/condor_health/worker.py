@@ -7,6 +7,7 @@ import os
 import pwd
 import re
 import select
+import signal
 import threading
 import time
 from collections.abc import Mapping
@@ -28,6 +29,7 @@ UNCHANGED = b"=\n"
 # How long one check may keep the next waiting, and all that are due together may keep the last.
 TURN = 0.005
 ALL_TURNS = 0.05
+CPU_SLACK = 2.0
 
 
 def serve(checks: Mapping[int, Check], account: pwd.struct_passwd | None) -> int:
@@ -42,8 +44,11 @@ def serve(checks: Mapping[int, Check], account: pwd.struct_passwd | None) -> int
     requests = select.poll()
     for descriptor in threads:
         requests.register(descriptor, select.POLLIN)
+    # The supervisor ends an isolated check. Any other that spins is ended by the kernel.
+    cpu_limit = max(0 if each.isolated else each.timeout + CPU_SLACK for each in checks.values())
     while True:
         asked = requests.poll()
+        signal.setitimer(signal.ITIMER_VIRTUAL, cpu_limit)
         deadline = time.monotonic() + ALL_TURNS
         for descriptor, events in asked:
             if events != select.POLLIN or not os.read(descriptor, 1):
@@ -74,7 +79,8 @@ class _CheckThread:
         check, previous = self._check, None
         try:
             with open(self._descriptor, "wb", closefd=False) as replies:
-                while unfinished := self._turns.get():
+                while not check.needs_new_process:
+                    unfinished = self._turns.get()
                     result = check.run()
                     if previous is None and getattr(result, "code", "") == "check_error":
                         # Memory that another release left must not break the check until a reboot.

@@ -75,6 +75,31 @@ def test_cron_scripts_own_verdict_counts():
 
 
 @pytest.mark.parametrize(
+    ("output", "code"),
+    [
+        ("Checking scratch... OK\nNODE_IS_HEALTHY = false", "unhealthy"),
+        ("node_is_healthy\t= false\nNODE_STATUS = 'full'", "unhealthy"),
+        ("\ufeffNODE_IS_HEALTHY = false\r\n", "unhealthy"),
+        ("NODE_IS_HEALTHY = false;", "unreadable"),
+    ],
+)
+def test_untidy_cron_script_never_passes_for_a_healthy_plugin(output, code):
+    assert judged(output).code == code
+
+
+@pytest.mark.parametrize("first", ["CRITICAL: sdb failed", "RAID CRITICAL - x=1", "broken | n=1"])
+def test_a_plugins_further_lines_are_no_attributes(first):
+    result = judged(f"{first}\nmemory=ok\ndisk=failed", 2)
+    assert result.message == first.removesuffix(" | n=1")
+    assert "memory" not in result.attributes
+
+
+@pytest.mark.parametrize("first", ["OK = true", "A = B || C", "# a | b"])
+def test_an_ad_is_not_taken_for_a_status_line(first):
+    assert judged(f"{first}\nN = 1").attributes["N"] == 1
+
+
+@pytest.mark.parametrize(
     ("output", "code", "attributes"),
     [
         ('A = 1\nB = "open\nC = 2', "unreadable", {"A": 1, "C": 2}),
@@ -105,6 +130,8 @@ def test_plain_program_is_judged_by_status_and_lines():
     assert run_script("exit 1", lines="!x").code == "exit_status"
     assert run_script("echo up", lines=["up", "!down"]).status == "ok"
     assert run_script("echo up; echo down", lines=["up", "!down"]).code == "mismatch"
+    assert run_script("echo ' up'", lines="up").status == "ok"
+    assert run_script("echo ' up'", lines=["!up", " up"], trim_lines=False).status == "ok"
 
 
 def test_missing_program_is_an_error_at_rollout_and_never_a_pass():
@@ -112,6 +139,27 @@ def test_missing_program_is_an_error_at_rollout_and_never_a_pass():
     assert check.run().code == "cannot_run"
     with pytest.raises(ConfigError, match="/nowhere/check_x is missing"):
         check.preflight()
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("#!/bin/sh\r\necho OK\r\n", "Windows line ends"),
+        ("echo OK\n", "does not start with"),
+        ("\ufeff#!/bin/sh\n", "byte order mark"),
+        ("#! /no/perl -w\n", "needs /no/perl"),
+    ],
+)
+def test_script_that_cannot_start_is_refused_with_the_cause(tmp_path, text, cause):
+    script = tmp_path / "check"
+    script.write_bytes(text.encode())
+    script.chmod(0o755)
+    check = Command(argv=[str(script)])
+    assert cause in check.run().message
+    with pytest.raises(ConfigError, match=cause):
+        check.preflight()
+    script.write_text("#!/bin/sh -e\n")
+    check.preflight()
 
 
 @pytest.mark.parametrize("argv", [[], "", "df | head", "'open", ["bin/x"], [["x"]]])

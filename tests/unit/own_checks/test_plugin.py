@@ -3,12 +3,15 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
 
 from condor_health.checks.plugin import Plugin
 from condor_health.options import ConfigError
+from condor_health.runner import Runner
+from lab.waiting import wait_until
 
 ROOT = Path(__file__).resolve().parents[3]
 TEMPLATE = """
@@ -85,9 +88,46 @@ def test_each_misbehaving_plugin_alone_becomes_unknown(tmp_path, plugin_file):
     assert "ZeroDivisionError in line 9" in report["checks"]["raises"]["message"]
 
 
-def test_slow_leak_is_reported_and_then_given_back(plugin_file):
-    check = Plugin(file=plugin_file(collect="hoard.append(bytes(70 << 20))"), max_memory="170M")
-    assert [check.run().code for _ in range(4)] == ["ok", "ok", "out_of_memory", "ok"]
+LEAKING_THREAD = """
+import threading, time
+def leak():
+    time.sleep(0.2)
+    for _ in range(1000): hoard.append(bytes(1 << 20))
+threading.Thread(target=leak).start()
+"""
+FEW_FILES = "import resource; resource.setrlimit(resource.RLIMIT_NOFILE, (200, 200))"
+
+
+@pytest.mark.parametrize(
+    ("top", "collect", "code"),
+    [
+        ("", "hoard.append(bytes(15 << 20))", "out_of_memory"),
+        ("", "sys.argv.append(bytes(15 << 20))", "out_of_memory"),
+        (LEAKING_THREAD, "assert len(hoard) < 200", "out_of_memory"),
+        (FEW_FILES, "[os.dup(0) for _ in range(40)]", "check_error"),
+    ],
+    ids=["its own memory", "another module's", "a thread's", "descriptors"],
+)
+def test_slow_leak_is_reported_and_then_given_back(plugin_file, top, collect, code):
+    file = plugin_file(top=top, collect=collect)
+    runner, codes = Runner({"a": Plugin(file=file, max_memory="40M", interval=0.1)}, None), []
+
+    def mended():
+        codes.extend(result.code for _, result in runner.results(time.monotonic() + 0.1))
+        return code in codes and codes[-1] == "ok"
+
+    try:
+        wait_until(mended, f"{code}, and then ok", timeout=60, interval=0.001)
+    finally:
+        runner.close()
+    assert set(codes) - {"crashed"} == {"ok", code}
+
+
+def test_prepare_is_called_once_before_the_first_run(plugin_file):
+    collect = "hoard.append('run')\n    def prepare(self): hoard.append('prepare')"
+    check = Plugin(file=plugin_file(collect=collect, judge="ok(' '.join(hoard))"))
+    check.run()
+    assert check.run().message == "prepare run run"
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,8 @@ from ..result import Value
 _NUMBER = r"[-+]?(?:\d{1,18}(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d{1,3})?"
 _PERFDATA_ITEM = re.compile(r"'(?:[^']|'')*'=\S*|\S+")
 _MEASURE = re.compile(rf"(.+)=({_NUMBER})[^\d;.,=]*(?:;.*)?", re.ASCII)
+_STATUS_LINE = re.compile(r"(?:[\w:-]+ ){0,3}(?:OK|WARNING|CRITICAL|UNKNOWN)\b|[^=|#]*\|")
+_OWN_VERDICT = re.compile(r"^[ \t\ufeff]*NODE_IS_HEALTHY[ \t]*=", re.IGNORECASE | re.MULTILINE)
 
 
 def nagios_message(output: str) -> str:
@@ -43,9 +45,21 @@ class CronAd:
         return [None, *map(self.attributes.pop, spellings)][-1]
 
 
+def is_cron_ad(output: str) -> bool:
+    """A plugin's further lines may look like attributes, and a script may chatter."""
+    if _OWN_VERDICT.search(output):
+        return True
+    first = output.lstrip().partition("\n")[0]
+    if _STATUS_LINE.match(first) and not cron_ad(first).attributes:
+        return False
+    ad = cron_ad(output)
+    return len(ad.attributes) > len(ad.bad_lines)
+
+
 def cron_ad(output: str) -> CronAd:
     ad = CronAd()
-    for line in (line.replace("\t", " ").strip() for line in output.split("\n")):
+    lines = output.removeprefix("\ufeff").replace("\t", " ").split("\n")
+    for line in map(str.strip, lines):
         if line.startswith("-"):
             ad.tags.update(word for word in line[1:].split()[:1] if ":" not in word)
         elif line and not line.startswith("#"):

@@ -22,15 +22,23 @@ def memory_in_use() -> int:
     return int(Path("/proc/self/statm").read_text().split()[5]) * resource.getpagesize()
 
 
-@contextmanager
-def memory_limit(limit: int) -> Iterator[None]:
+def lower_memory_limit(limit: int) -> None:
     soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
     lowered = limit if soft == resource.RLIM_INFINITY else min(limit, soft)
     resource.setrlimit(resource.RLIMIT_DATA, (lowered, hard))
+
+
+@contextmanager
+def memory_limit(limit: int) -> Iterator[None]:
+    """Also raises MemoryError for what other threads have taken beyond the limit."""
+    earlier = resource.getrlimit(resource.RLIMIT_DATA)
+    lower_memory_limit(limit)
     try:
         yield
     finally:
-        resource.setrlimit(resource.RLIMIT_DATA, (soft, hard))
+        resource.setrlimit(resource.RLIMIT_DATA, earlier)
+    if memory_in_use() > limit:
+        raise MemoryError
 
 
 @contextmanager

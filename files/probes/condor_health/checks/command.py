@@ -10,10 +10,10 @@ from ..check import Check
 from ..classad import is_attribute_name, literal, name_part, one_line
 from ..matching import match_string, unmet
 from ..options import ConfigError, Option, optional
-from ..programs import Completed, find_program, run_program
+from ..programs import Completed, find_program, run_program, script_problem
 from ..result import Finding, Result, Value, fail, ok, unknown, warn
 from ..site_attributes import bounded, guarded, with_warning
-from ._command_output import CronAd, cron_ad, nagios_message, perfdata
+from ._command_output import CronAd, cron_ad, is_cron_ad, nagios_message, perfdata
 
 MAX_OUTPUT = 256 << 10
 
@@ -50,7 +50,8 @@ class Command(Check):
     argv = Option(_argv, "The program and its arguments.")
     format = Option(
         values.one_of("auto", "nagios", "classad"),
-        "What it prints. `auto` means `classad` if most lines are `Name = value`.",
+        "What it prints. `auto` means `classad` if it sets `NODE_IS_HEALTHY`, or if most lines are"
+        " `Name = value` and the first is no Nagios status line.",
         "auto",
     )
     prefix = optional(
@@ -67,6 +68,7 @@ class Command(Check):
         "Likewise: each must match a line of its output, or no line if it starts with `!`."
         " `exit_status` then defaults to 0.",
     )
+    trim_lines = Option(values.flag, "`lines` ignores white space at each line's ends.", True)
 
     defaults: ClassVar[Mapping[str, object]] = {"interval": 60}
 
@@ -77,15 +79,19 @@ class Command(Check):
             raise ConfigError("exit_status is at most 255")
 
     def preflight(self) -> None:
-        if find_program(self.argv[0]) is None:
+        program = find_program(self.argv[0])
+        if program is None:
             raise ConfigError(f"{self.argv[0]} is missing or not executable: install it")
+        if problem := script_problem(program):
+            raise ConfigError(f"{self.argv[0]} {problem}")
 
     def collect(self) -> Completed:
         program = find_program(self.argv[0]) or self.argv[0]
         try:
             return run_program([program, *self.argv[1:]], self.timeout, max_output=MAX_OUTPUT)
         except OSError as error:
-            message = f"cannot run {self.argv[0]}: {error.strerror}"
+            problem = script_problem(program)
+            message = f"cannot run {self.argv[0]}: {f'it {problem}' if problem else error.strerror}"
             raise Finding(unknown("cannot_run", message)) from None
 
     def timed_out(self) -> Result:
@@ -99,10 +105,8 @@ class Command(Check):
             return unknown("flooded", message)
         if self._is_plain:
             return self._judge_plain(run)
-        if self.format != "nagios":
-            ad = cron_ad(run.stdout)
-            if self.format == "classad" or len(ad.attributes) > len(ad.bad_lines):
-                return self._judge_ad(run, ad)
+        if self.format == "classad" or (self.format == "auto" and is_cron_ad(run.stdout)):
+            return self._judge_ad(run, cron_ad(run.stdout))
         result = self._by_status(run, nagios_message(run.stdout))
         if self.prefix is not None:
             return guarded(result.publishing(_prefixed(self.prefix, perfdata(run.stdout))))
@@ -123,7 +127,7 @@ class Command(Check):
             said = nagios_message(run.stderr or run.stdout)
             message = f"{command} exited with {run.status}, expected {self.exit_status or 0}"
             return fail("exit_status", f"{message}: {said}" if said else message)
-        if problem := unmet(self.lines or (), run.stdout):
+        if problem := unmet(self.lines or (), run.stdout, trim=self.trim_lines):
             return fail("mismatch", f"the output of {command} {problem}")
         return ok()
 

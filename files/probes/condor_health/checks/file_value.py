@@ -34,7 +34,7 @@ class FileValue(Check):
     path = Option(values.absolute_path, "The file. Its first MiB is read.")
     min = optional(values.number, "The lowest number that passes.")
     max = optional(values.number, "The highest number that passes.")
-    equals = optional(_expected, "The only text or number that passes.")
+    equals = optional(_expected, 'The only text or number that passes. Quote a version: `"2.10"`.')
     pattern = optional(
         values.regex,
         "A regular expression that a line must match. Its first group, or else the whole match,"
@@ -66,7 +66,7 @@ class FileValue(Check):
     def judge(self, content: str) -> Result:
         value = self._value_in(content)
         found = f"{self.path} holds {one_line(value, _SHOWN) or 'nothing'}"
-        if self.equals is not None and not _same(value, self.equals):
+        if self.equals is not None and not self._is_expected(value, self.equals):
             return fail("mismatch", f"{found}, expected {self.equals or 'nothing'}")
         if self.min is None and self.max is None:
             return ok(found)
@@ -78,6 +78,14 @@ class FileValue(Check):
         if self.max is not None and _number(match) > self.max:
             return fail("too_high", f"{found}, expected at most {self.max:.15g}")
         return ok(found)
+
+    def _is_expected(self, value: str, expected: str) -> bool:
+        """YAML turns 0x10 into 16, so numbers compare as numbers. But version "2.10" is not 2.1."""
+        versions = isinstance(self.given["equals"], str) and "." in value and "." in expected
+        left, right = _LEADING_NUMBER.fullmatch(value), _LEADING_NUMBER.fullmatch(expected)
+        if left and right and not versions:
+            return _number(left) == _number(right)
+        return value == expected
 
     def _value_in(self, content: str) -> str:
         if self.pattern is None:
@@ -93,9 +101,3 @@ def _number(match: re.Match[str]) -> float:
         return int(match[0], 16)
     # A float would blur long identifiers and counters.
     return int(match[0]) if match[0].lstrip("+-").isdigit() else float(match[0])
-
-
-def _same(value: str, expected: str) -> bool:
-    """YAML turns 0x10 into 16 and 1.0 into a number, so numbers compare as numbers."""
-    left, right = _LEADING_NUMBER.fullmatch(value), _LEADING_NUMBER.fullmatch(expected)
-    return _number(left) == _number(right) if left and right else value == expected

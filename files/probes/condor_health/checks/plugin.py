@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-import gc
+import errno
 import json
 import os
 import re
@@ -18,10 +18,18 @@ from ..ownership import require_trusted
 from ..result import SEVERITY, Finding, Result, ok, unknown
 from ..site_attributes import guarded
 from . import check_defined_in
-from ._confinement import captured_output, memory_in_use, memory_limit, try_unprivileged
+from ._confinement import (
+    captured_output,
+    lower_memory_limit,
+    memory_in_use,
+    memory_limit,
+    try_unprivileged,
+)
 
 MAX_SOURCE = 1 << 20
 MAX_ANSWER = 64 << 10
+# Left to the worker between runs, so that it can still report a leak.
+_SPARE_MEMORY = 32 << 20
 _MODULE = "condor_health_plugin"
 _OPTIONS = Option(values.mapping, "The options that its class declares.", {})
 
@@ -65,6 +73,10 @@ class Plugin(Check):
         except ConfigError as error:
             raise ConfigError(f"{self.file}: {error}") from None
 
+    def prepare(self) -> None:
+        # A thread that the plug-in starts goes on between runs.
+        lower_memory_limit(memory_in_use() + self.max_memory + _SPARE_MEMORY)
+
     def collect(self) -> Result:
         return self._confined(self._run_once)
 
@@ -88,9 +100,11 @@ class Plugin(Check):
         # Dataclasses look their module up by name.
         sys.modules[_MODULE] = module
         exec(compile(source, self.file, "exec", dont_inherit=True), vars(module))
-        return check_defined_in(module)(
+        check = check_defined_in(module)(
             **self._own_options, interval=self.interval, timeout=self.timeout
         )
+        check.prepare()
+        return check
 
     def _run_once(self) -> Result:
         check = self._check = self._check or self._load(self._source())
@@ -119,22 +133,17 @@ class Plugin(Check):
         except MemoryError:
             message = f"{self._name} needed more than {self.max_memory / 2**20:g} MiB of memory"
             result = unknown("out_of_memory", f"{message}: mend its leak or raise max_memory")
+            self.needs_new_process = True
         except ConfigError as error:
             result = unknown("cannot_load", str(error))
         except BaseException as error:
             message = f"{self._name} raised {type(error).__name__}{self._place(error)}: {error}"
             result = unknown("check_error", message)
-        if result.code == "out_of_memory":
-            self._unload()
+            self.needs_new_process = isinstance(error, OSError) and error.errno == errno.EMFILE
         if printed and result.status in ("ok", "warn"):
             message = f"{self._name} printed {bytes(printed)!r}: a plug-in only returns its result"
             return unknown("stray_output", message)
         return result
-
-    def _unload(self) -> None:
-        self._check = None
-        sys.modules.pop(_MODULE, None)
-        gc.collect()
 
     def _place(self, error: BaseException) -> str:
         place, step = "", error.__traceback__
