@@ -46,9 +46,9 @@ fill() { head -c $(($1 * 1024)) /dev/zero > /mnt/data/fill; }
 
 files() { touch $(seq -f /mnt/data/%g $1); }
 
-daemon() { # NAME [UID]
+daemon() { # NAME [UID [EFFECTIVE_UID]]
     cp /bin/sleep /mnt/bin/$1
-    setpriv --reuid ${2:-0} /mnt/bin/$1 600 &
+    setpriv --ruid ${2:-0} --euid ${3:-${2:-0}} /mnt/bin/$1 600 &
     until [[ $(< /proc/$!/comm) == "${1:0:15}" ]]; do sleep 0.01; done
 }
 

@@ -1,5 +1,6 @@
 import json
 import re
+import shlex
 import subprocess
 from contextlib import suppress
 
@@ -13,7 +14,7 @@ from condor_health.config import parse_config
 from condor_health.nhc.conf import read_conf
 from condor_health.nhc.importer import translate
 from condor_health.nhc.inventory import LAYER, inventory_yaml, scalar
-from condor_health.nhc.shell import literal_words
+from condor_health.nhc.shell import definitions, files_run, literal_words, required_commands
 from condor_health.nhc.translations import TRANSLATORS
 from condor_health.options import ConfigError
 from samples import samples
@@ -115,6 +116,8 @@ def test_line_becomes_a_native_check(conf, command, expected):
         ["* || export DF_CMD=/opt/df", "* || check_fs_free / 3%"],
         ["* || PATH=/opt/bin", "* || check_cmd_status -r 0 lsmod"],
         ["* || test -e /busy && exit 0", "* || check_hw_eth eth0"],
+        ["login* || nhcmain_finish", "* || check_hw_eth eth0"],
+        ["login* || if true; then exec true; fi", "* || check_hw_eth eth0"],
         ["* || check_x '{{ 1 }}' ${#A[@]}"],
     ],
     ids=str,
@@ -142,6 +145,12 @@ def test_hardware_variables_survive_the_line_that_filled_them(conf):
     )
     assert checks["nhc_load"] == {"type": "load", "max_1m": 2, "max_per": "thread"}
     assert "nhc_hw_gather_data" in checks["nhc"]["lines"][0]
+
+
+def test_users_and_output_are_read_as_nhc_reads_them(conf):
+    checks = imported(conf("* || check_ps_service -u condor x", "* || check_cmd_output -m a lsmod"))
+    assert checks["nhc_x"]["effective_user"] is True
+    assert checks["nhc_command_lsmod"]["trim_lines"] is False
 
 
 def test_untidy_file_gives_the_same_checks(conf):
@@ -203,3 +212,15 @@ def test_literal_words_are_the_shells(text):
     if words := literal_words(command):
         printed = subprocess.check_output(["bash", "-fc", command], text=True)
         assert printed.split("/")[:-1] == words[2:]
+
+
+SHELL_WORDS = [".", "/a", "act", "A=1", "export", "test", "if", "then", "fi", ";", "&&", "||", "'"]
+
+
+@given(st.lists(st.sampled_from(SHELL_WORDS), min_size=1, max_size=8).map(" ".join))
+def test_what_rollout_evaluates_of_any_line_runs_no_command(command):
+    script = f"act() {{ echo ran; }}; eval {shlex.quote(definitions(command))}; true"
+    done = subprocess.run(["/bin/bash", "-c", script], env={}, capture_output=True, check=False)
+    assert b"ran" not in done.stdout.splitlines()
+    assert set(required_commands(command, at_rollout=True)) <= set(command.split())
+    assert set(files_run(command)) <= {"/a"}

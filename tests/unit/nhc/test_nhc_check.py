@@ -65,6 +65,8 @@ def test_masks_choose_the_lines(site):
         ("* || NHC_CHECK_ALL=1\n* || die 1 first\n* || die 1 second", "fail", "first; second"),
         ("* || (die 1 inner); true", "fail", "inner"),
         ("* || exit 0\n* || false", "ok", ""),
+        ("* || nhcmain_finish\n* || false", "ok", ""),
+        ("* || die 1 $TIMEOUT ${CONFFILE##*/} ${HELPERDIR##*/}", "fail", "30 nhc.conf nhc"),
         ("* || exit 4", "fail", "exited with 4"),
         ("* || head -c 9000000 /dev/zero; log hello; mcheck ab 'a*'", "ok", ""),
         ("* || sleep 3 &", "ok", ""),
@@ -134,6 +136,73 @@ def test_preflight_calls_no_check_but_sees_what_lines_define(site, tmp_path):
         site("* || true 'open").preflight()
     with pytest.raises(ConfigError, match=r"site\.nhc is not valid shell.*Windows"):
         site("* || check_x", "check_x() {\r\n true\r\n}\r\n").preflight()
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "if [ -f {0}/more.sh ]; then . {0}/more.sh; fi",
+        "[[ -d / ]] && source {0}/more.sh",
+        ". {0}/more.sh && mine && die 1 sick",
+        "PATH=$PATH:{0}/bin; export PATH",
+        "test -d {0}/bin && PATH=$PATH:{0}/bin",
+        "mine() {{ touch {0}/ran; }}; mine",
+    ],
+)
+def test_preflight_takes_from_a_compound_line_only_what_it_defines(site, tmp_path, line):
+    (tmp_path / "more.sh").write_text(f"mine() {{ touch {tmp_path}/ran; }}")
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/mine").symlink_to("/bin/true")
+    conf = f"* || {line.format(tmp_path)}\n* || mine\n"
+    site(conf).preflight()
+    with pytest.raises(ConfigError, match=r"^check_typo exists nowhere"):
+        site(f"{conf}* || check_typo").preflight()
+    assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("line", "refused"),
+    [
+        ("test -d / && psm_ok 24", True),
+        ("test -d /none && psm_ok 24 || true", False),
+        ("if test -d /none; then psm_ok; fi", False),
+        ("eval true && psm_ok", False),
+        ("PATH=/opt/bin; psm_ok", False),
+        ("test -x /opt/psm_ok && /opt/psm_ok", False),
+        ("type psm_ok && psm_ok", False),
+        ("[[ -d / && HOME ]] && true", False),
+    ],
+)
+def test_preflight_needs_a_later_command_only_if_the_line_does(site, line, refused):
+    with pytest.raises(ConfigError, match="psm_ok exists nowhere") if refused else nullcontext():
+        site(f"* || {line}").preflight()
+
+
+def test_a_longer_timeout_in_the_settings_is_kept(site, tmp_path):
+    (tmp_path / "sysconfig").write_text("TIMEOUT=120")
+    assert site("* || die 1 $TIMEOUT").run().message == "120"
+    assert site("* || die 1 $TIMEOUT", timeout=200).run().message == "200"
+
+
+def test_a_function_that_reads_hardware_data_gets_it_gathered(site):
+    script = "HW_CORES=0; nhc_hw_gather_data() { HW_CORES=8; }; cores() { die 1 $HW_CORES; }"
+    assert site("* || cores", script).run().message == "8"
+    assert site("* || HW_CORES=2\n* || cores", script).run().message == "2"
+    assert site("* || die 1 $HW_CORES", script).run().message == "0"
+
+
+@pytest.mark.parametrize("line", [". {}", "true && '{}' -v", "A=1 bash {}"])
+def test_file_that_a_line_runs_is_refused_if_others_can_write_it(site, tmp_path, line):
+    tool = tmp_path / "tool"
+    tool.write_text(f"#!/bin/sh\ntouch {tmp_path}/ran")
+    tool.chmod(0o777)
+    not_run = f"other || {line.format(tool)}\n* || A=( {tool} ); true {tool} &>> {tool}"
+    assert site(not_run).run().status == "ok"
+    check = site(f"* || {line.format(tool)}")
+    assert "others can write" in check.run().message
+    assert not (tmp_path / "ran").exists()
+    tool.chmod(0o755)
+    assert (check.run().status, (tmp_path / "ran").exists()) == ("ok", True)
 
 
 def test_installed_library_and_settings_are_loaded_before_the_sites_scripts(site, tmp_path):

@@ -122,6 +122,15 @@ def test_without_a_user_only_system_accounts_count(start, name, monkeypatch, uid
     assert ProcessCheck(name=name).run().status == status
 
 
+@pytest.mark.parametrize(("effective", "user"), [(False, "7"), (True, "8")])
+def test_the_user_is_the_real_one_unless_asked(start, name, monkeypatch, effective, user):
+    start()
+    ids = psutil.Process().uids()._replace(real=7, effective=8)
+    monkeypatch.setattr(psutil.Process, "uids", lambda _: ids)
+    checks = {each: ProcessCheck(name=name, user=each, effective_user=effective) for each in "78"}
+    assert [each for each, check in checks.items() if check.run().status == "ok"] == [user]
+
+
 def test_a_job_of_the_same_name_and_user_neither_passes_nor_fails_it(start, name):
     start(under="condor_starter")
     assert ProcessCheck(name=name, user=ME).run().code == "missing"

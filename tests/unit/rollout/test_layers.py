@@ -93,3 +93,9 @@ def test_writable_defaults_follow_htcondors_folders():
 def test_htcondors_values_fill_only_what_is_unset(entry, num_cpus, cpus):
     filled = defaults.fill_in({"load": {"type": "load", **entry}}, {"NUM_CPUS": num_cpus})
     assert filled["load"].get("cpus") == cpus
+
+
+def test_every_nhc_check_gets_the_sites_scripts_unless_it_names_others():
+    checks = {"imported": {"type": "NHC"}, "own": {"type": "nhc", "scripts_dir": "/own"}, **LOAD}
+    folders = [entry.get("scripts_dir") for entry in defaults.with_site_scripts(checks).values()]
+    assert folders == ["/etc/condor-health/plugins", "/own", None]

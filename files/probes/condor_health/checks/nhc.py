@@ -6,14 +6,10 @@ from typing import ClassVar
 from .. import values
 from ..check import Check
 from ..nhc.conf import Line, parse_line, read_conf
-from ..nhc.runner import INSTALLED_SCRIPTS, Report, Run, run_lines
+from ..nhc.runner import DEFAULT_CONF, INSTALLED_SCRIPTS, Report, Run, run_lines
 from ..options import ConfigError, optional
 from ..ownership import require_trusted
 from ..result import Finding, Result, fail, unknown, worst
-
-DEFAULT_CONF = "/etc/nhc/nhc.conf"
-# Ends the shell's process group before the supervisor gives up on this worker.
-_SHARE_OF_TIMEOUT = 0.95
 
 
 class Nhc(Check):
@@ -62,11 +58,11 @@ class Nhc(Check):
         return [line for line in parsed if line]
 
     def _run(self, *, inspect_only: bool) -> Run:
+        conf = self.conf or DEFAULT_CONF
         if self.lines is None:
-            require_trusted(self.conf or DEFAULT_CONF)
-        lines = read_conf(self.conf or DEFAULT_CONF) if self.lines is None else self._inline()
-        timeout = self.timeout * _SHARE_OF_TIMEOUT
-        return run_lines(lines, self.scripts_dir, timeout, inspect_only=inspect_only)
+            require_trusted(conf)
+        lines = read_conf(conf) if self.lines is None else self._inline()
+        return run_lines(lines, conf, self.scripts_dir, self.timeout, inspect_only=inspect_only)
 
     def _findings(self, run: Run) -> Iterator[Result]:
         reports = run.reports()

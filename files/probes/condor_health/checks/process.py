@@ -48,6 +48,11 @@ class ProcessCheck(Check):
     user = optional(
         values.text, "Its user's name or number, or `*`. Unset: root or any user below 1000."
     )
+    effective_user = Option(
+        values.flag,
+        "`user` is the one that `ps` shows, not the real one: `condor` for HTCondor's daemons.",
+        False,
+    )
     min_count = optional(values.count, "The fewest there may be. Unset: 1, or 0 if `max_count` is.")
     max_count = optional(values.count, "The most there may be.")
     stuck_after = Option(values.duration, "Time in D state, with no progress, that is stuck.", "2m")
@@ -67,6 +72,8 @@ class ProcessCheck(Check):
                 raise ConfigError(f"{key} does not go with unit")
         elif not any(getattr(self, key) for key in _SELECTORS):
             raise ConfigError("needs one of name, command, command_line and unit")
+        if self.effective_user and self.user is None:
+            raise ConfigError("effective_user needs user")
         if self.name and self.name.startswith("/"):
             raise ConfigError("name takes no folder: use command to match a path")
         if self.max_count is not None and self._least > self.max_count:
@@ -160,7 +167,8 @@ class ProcessCheck(Check):
     def _matches(self, process: Process) -> bool:
         if process.pid == os.getpid():
             return False
-        if self._is_owner(process.uids().real):
+        uids = process.uids()
+        if self._is_owner(uids.effective if self.effective_user else uids.real):
             return self._is_called(process)
         # Where the daemon is absent as well as its user, it is simply missing.
         if self._uid == _NO_SUCH_USER and self._is_called(process):

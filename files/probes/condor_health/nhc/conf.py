@@ -25,6 +25,12 @@ class Line:
         return f"{self.mask} || {self.command}" if self.mask else self.command
 
     @property
+    def native_mask(self) -> str:
+        """As `hosts` spells it. To NHC, {n[1-10]} means n01 to n10."""
+        is_range = re.match(r"!?\{", self.mask)
+        return re.sub(r"\[(\d+)-(\d+)\]", _padded, self.mask) if is_range else self.mask
+
+    @property
     def problem(self) -> str:
         """Why NHC would skip this line on every host."""
         if not self.mask:
@@ -55,6 +61,11 @@ def parse_line(number: int, text: str) -> Line | None:
     if not text or text.startswith("#") or (separator and not command):
         return None
     return Line(number, mask, command) if mask and separator else Line(number, "", text)
+
+
+def _padded(bounds: re.Match[str]) -> str:
+    width = max(map(len, bounds.groups()))
+    return f"[{bounds[1].zfill(width)}-{bounds[2].zfill(width)}]"
 
 
 def _logical_lines(source: str) -> Iterator[tuple[int, str]]:

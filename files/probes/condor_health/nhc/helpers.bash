@@ -27,6 +27,17 @@ _ch_guard_jobs() {
     done
 }
 
+# A site's function may read what a check_hw_* line gathered, before that line was imported.
+_ch_supply_hardware() {
+    [[ $# != 0 && ! ${HW_CORES#0} ]] && declare -F nhc_hw_gather_data || return 0
+    case $(declare -f -- "$@") in
+        *nhc_hw_gather_data*) ;;
+        *[!A-Z_]HW_[A-Z]*) nhc_hw_gather_data ;;
+    esac
+}
+
+nhcmain_finish() { exit 0; }
+
 die() {
     local IFS=' '
     _ch_report died "${*:2}"

@@ -13,7 +13,7 @@ from ..config import MAX_CHECKS
 from ..hosts import host_mask
 from ..options import ConfigError
 from .conf import Line, read_conf
-from .shell import literal_words, variables_set
+from .shell import literal_words, may_end_run, variables_set
 from .translations import TRANSLATORS
 from .translations.arguments import Call, Native, NoEquivalentError
 from .translations.processes import spell_cpu_multiples
@@ -32,7 +32,7 @@ class Imported:
 
     @property
     def options(self) -> dict[str, object]:
-        masks = list(dict.fromkeys(_padded(line.mask) for line in self.lines))
+        masks = list(dict.fromkeys(line.native_mask for line in self.lines))
         return {**self.native.options, **({} if "*" in masks else {"hosts": masks})}
 
 
@@ -92,9 +92,7 @@ class _Importer:
             self.translation.kept[line] = str(reason)
             for name in {*variables_set(line.command), *re.findall(r"\b(\w+)\+?=", line.command)}:
                 self._variables.setdefault(name, []).append(line.command)
-            if re.search(
-                r"(?:^|[;&|{]|\bthen|\belse) ?(?:exit|return)(?: 0)? ?(?:[;}#]|$)", line.command
-            ):
+            if may_end_run(line.command):
                 self._early_exit = self._early_exit or line
         if _gathers(line):
             self._masks_with_hardware.add(line.mask)
@@ -132,7 +130,7 @@ class _Importer:
         if len(adopted) + len(fresh) > MAX_NATIVE:
             raise NoEquivalentError(f"there are already {len(adopted)} native checks")
         try:
-            host_mask(_padded(line.mask))
+            host_mask(line.native_mask)
             for native in fresh.values():
                 options = dict(native.options)
                 check_type(str(options.pop("type")))(**options)
@@ -148,16 +146,6 @@ class _Importer:
         taken = {each.name for each in self.translation.native.values()}
         names = (stem if number == 1 else f"{stem}_{number}" for number in count(1))
         return next(name for name in names if name not in taken)
-
-
-def _padded(mask: str) -> str:
-    """To NHC, {n[1-10]} means n01 to n10."""
-
-    def pad(match: re.Match[str]) -> str:
-        width = max(map(len, match.groups()))
-        return f"[{match[1].zfill(width)}-{match[2].zfill(width)}]"
-
-    return re.sub(r"\[(\d+)-(\d+)\]", pad, mask) if re.match(r"!?\{", mask) else mask
 
 
 def _gathers(line: Line) -> bool:

@@ -7,17 +7,23 @@ import os
 import pkgutil
 import socket
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from shlex import join, quote
 
+from ..matching import MatchString
 from ..options import ConfigError
 from ..ownership import require_trusted
 from ..programs import Completed, find_program, run_program
 from .conf import Line
-from .shell import defines_names, required_commands
+from .shell import definitions, files_run, required_commands
 
+DEFAULT_CONF = "/etc/nhc/nhc.conf"
 INSTALLED_SCRIPTS = "/etc/nhc/scripts"
 INSTALLED_SETTINGS = ("/etc/sysconfig/nhc", "/etc/default/nhc")
+_HELPER_FOLDERS = ("/usr/libexec/nhc", "/usr/lib/nhc")
+# Ends the shell's process group before the supervisor gives up on this worker.
+_SHARE_OF_TIMEOUT = 0.95
 
 
 @dataclass(frozen=True)
@@ -45,19 +51,21 @@ class Run:
 
 
 def run_lines(
-    lines: Sequence[Line], scripts_dir: str | None, timeout: float, *, inspect_only: bool = False
+    lines: Sequence[Line], conf: str, scripts_dir: str | None, timeout: float, *, inspect_only: bool
 ) -> Run:
     """With `inspect_only`, checks are looked up and not called. Raises ConfigError."""
     bash = find_program("bash")
     if bash is None:
         raise ConfigError("bash is not installed: install it")
     sound = [line for line in lines if not line.problem]
+    for line in filter(_may_apply, sound):
+        _trusted(filter(os.path.isfile, files_run(line.command)))
     script = [
-        _nhc_variables(bash, scripts_dir or INSTALLED_SCRIPTS),
+        _nhc_variables(bash, conf, scripts_dir or INSTALLED_SCRIPTS),
         f"_ch_timeout={math.ceil(timeout)} _ch_inspect_only={'1' if inspect_only else ''}",
         f"_ch_settings=({join(_trusted(filter(os.path.exists, INSTALLED_SETTINGS)))})",
         f"_ch_scripts=({join(_scripts(scripts_dir))})",
-        *map(_line_variables, sound),
+        *(_line_variables(line, inspect_only=inspect_only) for line in sound),
         _resource("helpers.bash"),
         _resource("driver.bash"),
     ]
@@ -65,11 +73,18 @@ def run_lines(
     with open(os.memfd_create("nhc"), "wb") as file:
         file.write(os.fsencode("\n".join(script)))
         file.flush()
-        completed = run_program([bash, f"/proc/{os.getpid()}/fd/{file.fileno()}"], timeout)
-    return Run(lines, completed)
+        argv = [bash, f"/proc/{os.getpid()}/fd/{file.fileno()}"]
+        return Run(lines, run_program(argv, timeout * _SHARE_OF_TIMEOUT))
 
 
-def _nhc_variables(bash: str, scripts_dir: str) -> str:
+def _may_apply(line: Line) -> bool:
+    """Another host's line may name a file server that this host cannot reach."""
+    with suppress(ValueError):
+        return MatchString(line.native_mask).matches(socket.gethostname())
+    return True
+
+
+def _nhc_variables(bash: str, conf: str, scripts_dir: str) -> str:
     host = socket.gethostname()
     variables = {
         "PATH": "/sbin:/usr/sbin:/bin:/usr/bin",
@@ -78,18 +93,20 @@ def _nhc_variables(bash: str, scripts_dir: str) -> str:
         "HOSTNAME_S": host.partition(".")[0],
         "NAME": "nhc",
         "CONFDIR": os.path.dirname(INSTALLED_SCRIPTS),
+        "CONFFILE": conf,
         "INCDIR": scripts_dir,
+        "HELPERDIR": next(filter(os.path.isdir, _HELPER_FOLDERS), _HELPER_FOLDERS[0]),
         **dict.fromkeys(("DEBUG", "SILENT", "VERBOSE", "NHC_CHECK_ALL"), "0"),
     }
     return "export NHC_PID=$$ " + join(f"{name}={value}" for name, value in variables.items())
 
 
-def _line_variables(line: Line) -> str:
+def _line_variables(line: Line, *, inspect_only: bool) -> str:
     columns = {
         "masks": line.mask,
         "commands": line.command,
-        "required": " ".join(required_commands(line.command)),
-        "defines": "1" if defines_names(line.command) else "",
+        "required": " ".join(required_commands(line.command, at_rollout=inspect_only)),
+        "definitions": definitions(line.command),
     }
     return " ".join(f"_ch_{name}[{line.number}]={quote(text)}" for name, text in columns.items())
 

@@ -38,9 +38,17 @@ def default_checks(variables: Variables, condor: Mapping[str, str]) -> Checks:
         if not (needs_bmc and variables.ipmi_access == "none"):
             checks |= {key: {"type": name, **entry} for key, entry in kind.detect().items()}
     if variables.nhc_conf:
-        scripts = {"scripts_dir": paths.PLUGINS} if variables.plugins else {}
-        checks["nhc"] = {"type": "nhc", "conf": variables.nhc_conf, **scripts}
+        checks["nhc"] = {"type": "nhc", "conf": variables.nhc_conf}
     return checks
+
+
+def with_site_scripts(checks: Checks) -> Checks:
+    """Points each `nhc` check, an imported one too, at the files of `condor_health_plugins`."""
+    scripts = {"scripts_dir": paths.PLUGINS}
+    return {
+        name: {**entry, **scripts, **entry} if type_of(entry) == "nhc" else entry
+        for name, entry in checks.items()
+    }
 
 
 def writable_checks(condor: Mapping[str, str]) -> Checks:

@@ -91,6 +91,8 @@ def _entries(request: Request, condor: Mapping[str, str]) -> tuple[Checks, list[
     entries, notes = layers.resolve(found, request.layers)
     enabled = layers.parse_checks(variables.settings(), entries).checks
     entries = defaults.fill_in({name: entries[name] for name in enabled}, condor)
+    if variables.plugins:
+        entries = defaults.with_site_scripts(entries)
     untouched = [name for name in entries if all(name not in layer for layer in request.layers)]
     entries = access.with_sudo(entries, checks_here(variables, entries), variables.ipmi_access)
     return entries, untouched, notes

@@ -40,7 +40,7 @@ def _command(known: str, call: Call) -> Iterator[Native]:
         "type": "command",
         "argv": argv,
         "exit_status": whole(flags.get("r", "0")),
-        **({"lines": patterns} if patterns else {}),
+        **({"lines": patterns, "trim_lines": False} if patterns else {}),
         "timeout": whole(flags.get("t", _DEFAULT_TIMEOUT)),
         # NHC fails a command that is late or missing.
         "on_unknown": "close",

@@ -30,7 +30,8 @@ def _daemon(call: Call) -> Iterator[Native]:
 def _process(name: str, key: str, pattern: str, owner: str | None) -> Native:
     if owner and not re.fullmatch(r"[\w.@-]+", owner):
         raise NoEquivalentError("its user is a pattern")
-    return Native(name, {"type": "process", key: pattern, "user": owner or "*"}, _NOTE)
+    user = {"user": owner, "effective_user": True} if owner else {"user": "*"}
+    return Native(name, {"type": "process", key: pattern, **user}, _NOTE)
 
 
 def _load(call: Call) -> Iterator[Native]:
