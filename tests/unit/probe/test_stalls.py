@@ -31,7 +31,7 @@ def test_a_program_that_never_loads_stalls_no_other_check(probe, tmp_path, pytho
     if not os.path.exists(python):
         pytest.skip(f"there is no {python}")
     script = tmp_path / "script"
-    script.write_text("#!/bin/sh\n")
+    script.write_text(f"#!/bin/sh\n: > {tmp_path}/loaded\n")
     script.chmod(0o755)
     mine = {"type": "command", "argv": [str(script)], "timeout": 0.2}
     probe.configure({"other": probe.switch("other", timeout=3600), "mine": mine})
@@ -42,7 +42,8 @@ def test_a_program_that_never_loads_stalls_no_other_check(probe, tmp_path, pytho
         fcntl.fcntl(leased, fcntl.F_SETLEASE, fcntl.F_WRLCK)
         probe.start()
         expect_the_other_check_to_work(probe)
-        assert code_of(probe, "mine") == "timeout"
+        # The kernel ends the lease after 45 s, and with it any stall.
+        assert not (tmp_path / "loaded").exists()
     signal.signal(signal.SIGIO, earlier)
 
 
