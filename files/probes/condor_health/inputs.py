@@ -2,16 +2,24 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-
 from .options import ConfigError
+
+# Under /proc/sys the kernel allocates all that a read asks for, and refuses 4 MiB.
+_CHUNK = 16 << 10
+
+
+def read_start(path: str, max_bytes: int) -> bytes:
+    content = bytearray()
+    with open(path, "rb", buffering=0) as file:
+        while chunk := file.read(min(_CHUNK, max_bytes - len(content))):
+            content += chunk
+    return bytes(content)
 
 
 def read_limited(path: str, max_bytes: int) -> str:
     """The file's text, with Unix line ends."""
     try:
-        with Path(path).open("rb") as file:
-            content = file.read(max_bytes + 1)
+        content = read_start(path, max_bytes + 1)
     except OSError as error:
         raise ConfigError(f"cannot read {path}: {error.strerror}") from None
     if len(content) > max_bytes:

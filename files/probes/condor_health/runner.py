@@ -16,6 +16,7 @@ from dataclasses import dataclass, field
 from .check import Check
 from .forking import exit_status, find_account, fork
 from .result import Result, unknown
+from .turns import Turns
 from .worker import MAX_REPLY, UNCHANGED, decode, serve
 
 # Lets a check that enforces its own timeout end its tool and word its own result.
@@ -59,6 +60,7 @@ class Runner:
         self._poll = poll or select.poll()
         self._by_descriptor: dict[int, _Lane] = {}
         self._lanes: dict[str, _Lane] = {}
+        self._turns = Turns()
         shared = _Worker()
         for name, check in checks.items():
             worker = shared if check.shares_worker else _Worker()
@@ -70,7 +72,8 @@ class Runner:
         """Starts what is due, and waits for a reply, the next due time or `until` (monotonic)."""
         now = time.monotonic()
         finished = self._attend(now) if now >= self._next_due else []
-        wait = 0 if finished else max(0, min(until, self._next_due) - now)
+        self._turns.advance(now)
+        wait = 0 if finished else max(0, min(until, self._next_due, self._turns.due) - now)
         for descriptor, _ in self._poll.poll(math.ceil(wait * 1000)):
             if descriptor in self._by_descriptor:
                 finished.extend(self._receive(self._by_descriptor[descriptor]))
@@ -125,9 +128,7 @@ class Runner:
                 lane.due = _next_turn(lane, now)
                 return _without_worker(lane, f"cannot start a worker: {error.strerror}")
         assert lane.channel
-        # If the worker has died, the hang-up says so.
-        with suppress(OSError):
-            lane.channel.send(b"!")
+        self._turns.ask(lane.channel, now)
         lane.started, lane.due = now, now + lane.check.timeout + TIMEOUT_SLACK
         return None
 
@@ -156,6 +157,7 @@ class Runner:
             if lane.received != UNCHANGED or not lane.last:
                 lane.last, lane.check.memory = decode(lane.received)
             lane.received, lane.started = b"", None
+            self._turns.answered(lane.channel)
             self._reschedule(lane)
             yield lane.name, lane.last
 

@@ -9,11 +9,9 @@ import re
 import select
 import signal
 import threading
-import time
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
-from queue import SimpleQueue
 from typing import Any
 
 from .check import Check
@@ -26,9 +24,6 @@ MAX_ATTRIBUTES = 200
 # Well under the usual 8 MiB, which would count against a plug-in's limit on memory.
 STACK_BYTES = 2 << 20
 UNCHANGED = b"=\n"
-# How long one check may keep the next waiting, and all that are due together may keep the last.
-TURN = 0.005
-ALL_TURNS = 0.05
 CPU_SLACK = 2.0
 
 
@@ -40,59 +35,33 @@ def serve(checks: Mapping[int, Check], account: pwd.struct_passwd | None) -> int
             check.prepare()
     become(account)
     threading.stack_size(STACK_BYTES)
-    threads = {descriptor: _CheckThread(descriptor, check) for descriptor, check in checks.items()}
-    requests = select.poll()
-    for descriptor in threads:
-        requests.register(descriptor, select.POLLIN)
     # The supervisor ends an isolated check. Any other that spins is ended by the kernel.
     cpu_limit = max(0 if each.isolated else each.timeout + CPU_SLACK for each in checks.values())
-    while True:
-        asked = requests.poll()
-        signal.setitimer(signal.ITIMER_VIRTUAL, cpu_limit)
-        deadline = time.monotonic() + ALL_TURNS
-        for descriptor, events in asked:
-            if events != select.POLLIN or not os.read(descriptor, 1):
-                return 0
-            threads[descriptor].run(wait=min(TURN, deadline - time.monotonic()))
+    hangups = select.poll()
+    for descriptor, check in checks.items():
+        hangups.register(descriptor, 0)
+        threading.Thread(target=_answer, args=(descriptor, check, cpu_limit), daemon=True).start()
+    hangups.poll()
+    return 0
 
 
-class _CheckThread:
-    """Checks take turns, and only a slow one is left to run beside the others.
-
-    Threads that run at once trade the interpreter's lock at each system call, which doubles their
-    CPU time.
-    """
-
-    def __init__(self, descriptor: int, check: Check) -> None:
-        self._descriptor = descriptor
-        self._check = check
-        self._turns: SimpleQueue[threading.Lock] = SimpleQueue()
-        threading.Thread(target=self._answer, daemon=True).start()
-
-    def run(self, wait: float) -> None:
-        unfinished = threading.Lock()
-        unfinished.acquire()
-        self._turns.put(unfinished)
-        unfinished.acquire(timeout=max(0, wait))
-
-    def _answer(self) -> None:
-        check, previous = self._check, None
-        try:
-            with open(self._descriptor, "wb", closefd=False) as replies:
-                while not check.needs_new_process:
-                    unfinished = self._turns.get()
-                    result = check.run()
-                    if previous is None and getattr(result, "code", "") == "check_error":
-                        # Memory that another release left must not break the check until a reboot.
-                        check.memory = {}
-                    current = (result, repr(check.memory))
-                    replies.write(UNCHANGED if current == previous else _encode(result, check))
-                    replies.flush()
-                    previous = current
-                    unfinished.release()
-        finally:
-            # A thread that ended alone would look like a hang.
-            os._exit(1)
+def _answer(descriptor: int, check: Check, cpu_limit: float) -> None:
+    previous = None
+    try:
+        with open(descriptor, "wb", closefd=False) as replies:
+            while not check.needs_new_process and os.read(descriptor, 1):
+                signal.setitimer(signal.ITIMER_VIRTUAL, cpu_limit)
+                result = check.run()
+                if previous is None and getattr(result, "code", "") == "check_error":
+                    # Memory that another release left must not break the check until a reboot.
+                    check.memory = {}
+                current = (result, repr(check.memory))
+                replies.write(UNCHANGED if current == previous else _encode(result, check))
+                replies.flush()
+                previous = current
+    finally:
+        # A thread that ended alone would look like a hang.
+        os._exit(1)
 
 
 def _encode(result: Result, check: Check) -> bytes:

@@ -73,6 +73,7 @@ CASES = [
     ("check_file_stat -n 7200 /mnt/data/conf", "", "touch -d '3 hours ago' /mnt/data/conf"),
     ("check_file_contents /mnt/data/conf 'debug off' '/^serv/'", "", "rm /mnt/data/conf"),
     ("check_file_contents /mnt/data/conf '!*on' 's*'", "", "echo trace on >> /mnt/data/conf"),
+    ("check_file_contents /proc/sys/kernel/hostname *.cpu", "", "hostname n0017.gpu"),
     ("check_cmd_status -r 1 pgrep labd", "", "daemon labd"),
     ("check_cmd_output -m '/^n0/' -m '!*gpu' -e 'uname -n'", "", "hostname n0017.gpu"),
     ("check_cmd_output -m '* inet 127*' ip addr show lo", "ip link set lo up", ""),

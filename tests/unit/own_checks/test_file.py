@@ -47,3 +47,7 @@ def test_dangling_link_is_missing_unless_a_link_is_wanted(tmp_path):
 def test_numbers_that_yaml_has_mangled_are_refused(options):
     with pytest.raises(ConfigError, match="in quotes"):
         File(path="/x", **options)
+
+
+def test_lines_of_a_kernel_setting_are_read():
+    assert File(path="/proc/sys/kernel/ostype", lines="Linux").run().status == "ok"

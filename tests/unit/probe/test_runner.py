@@ -12,7 +12,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from condor_health import worker
+from condor_health import turns
 from condor_health.check import Check
 from condor_health.programs import run_program
 from condor_health.result import Result, fail, ok
@@ -72,8 +72,8 @@ def test_a_hung_check_delays_no_other_and_is_started_once(start, tmp_path):
 
 
 def test_checks_that_answer_in_their_turn_never_overlap(start, monkeypatch):
-    monkeypatch.setattr(worker, "TURN", 3600)
-    monkeypatch.setattr(worker, "ALL_TURNS", 3600)
+    monkeypatch.setattr(turns, "TURN", 3600)
+    monkeypatch.setattr(turns, "LONGEST_WAIT", 3600)
     alone = threading.Lock()
 
     def work():
@@ -88,9 +88,9 @@ def test_checks_that_answer_in_their_turn_never_overlap(start, monkeypatch):
     assert set(heard) == {(name, "ok") for name in "abcde"}
 
 
-@pytest.mark.parametrize("lifted", ["TURN", "ALL_TURNS"])
+@pytest.mark.parametrize("lifted", ["TURN", "LONGEST_WAIT"])
 def test_either_limit_on_turns_gets_a_check_past_hung_ones(start, monkeypatch, lifted):
-    monkeypatch.setattr(worker, lifted, 3600)
+    monkeypatch.setattr(turns, lifted, 3600)
     runner = start(**{name: Scripted(hang) for name in "abcde"}, disk=Scripted(ok))
     assert hear(runner, bool)[0] == ("disk", "ok")
 

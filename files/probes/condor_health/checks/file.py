@@ -12,6 +12,7 @@ from typing import ClassVar
 
 from .. import values
 from ..check import Check
+from ..inputs import read_start
 from ..matching import match_string, unmet
 from ..options import ConfigError, Option, optional
 from ..result import Finding, Result, fail, unknown, worst
@@ -117,8 +118,7 @@ class File(Check):
         )
 
     def _read(self) -> str:
-        with open(self.path, "rb") as file:
-            content = file.read(MAX_BYTES + 1)
+        content = read_start(self.path, MAX_BYTES + 1)
         if len(content) > MAX_BYTES:
             message = f"{self.path} is larger than {MAX_BYTES >> 20} MiB: search it with a command"
             raise Finding(unknown("too_large", message))

@@ -5,6 +5,7 @@ import re
 from .. import values
 from ..check import Check
 from ..classad import one_line
+from ..inputs import read_start
 from ..options import ConfigError, Option, optional
 from ..result import Finding, Result, fail, ok, unknown
 
@@ -51,8 +52,7 @@ class FileValue(Check):
 
     def collect(self) -> str:
         try:
-            with open(self.path, "rb") as file:
-                return file.read(MAX_BYTES).decode("utf-8-sig", errors="replace")
+            return read_start(self.path, MAX_BYTES).decode("utf-8-sig", errors="replace")
         except (FileNotFoundError, NotADirectoryError):
             message = f"{self.path} does not exist: check the device or program that provides it"
             raise Finding(fail("missing", message)) from None
