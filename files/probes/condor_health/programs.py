@@ -46,9 +46,10 @@ def script_problem(path: str) -> str:
         return ""
     if not first.startswith(b"#!") or not first[2:].split():
         return "does not start with a line such as #!/bin/sh: add one, with no byte order mark"
-    if first.endswith(b"\r\n"):
+    interpreter, *options = map(os.fsdecode, first[2:].split())
+    # Perl, for one, copes with a carriage return after an option.
+    if first.endswith(b"\r\n") and (not options or interpreter.endswith(("sh", "/env"))):
         return "has Windows line ends: convert them"
-    interpreter = os.fsdecode(first[2:].split()[0])
     return "" if os.path.exists(interpreter) else f"needs {interpreter}: install it"
 
 

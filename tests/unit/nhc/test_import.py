@@ -1,6 +1,5 @@
 import json
 import re
-import shlex
 import subprocess
 from contextlib import suppress
 
@@ -14,7 +13,7 @@ from condor_health.config import parse_config
 from condor_health.nhc.conf import read_conf
 from condor_health.nhc.importer import translate
 from condor_health.nhc.inventory import LAYER, inventory_yaml, scalar
-from condor_health.nhc.shell import definitions, files_run, literal_words, required_commands
+from condor_health.nhc.shell import defines_names, files_run, literal_words, required_commands
 from condor_health.nhc.translations import TRANSLATORS
 from condor_health.options import ConfigError
 from samples import samples
@@ -218,9 +217,8 @@ SHELL_WORDS = [".", "/a", "act", "A=1", "export", "test", "if", "then", "fi", ";
 
 
 @given(st.lists(st.sampled_from(SHELL_WORDS), min_size=1, max_size=8).map(" ".join))
-def test_what_rollout_evaluates_of_any_line_runs_no_command(command):
-    script = f"act() {{ echo ran; }}; eval {shlex.quote(definitions(command))}; true"
-    done = subprocess.run(["/bin/bash", "-c", script], env={}, capture_output=True, check=False)
-    assert b"ran" not in done.stdout.splitlines()
+def test_any_line_names_only_its_own_words_as_commands_and_files(command):
     assert set(required_commands(command, at_rollout=True)) <= set(command.split())
     assert set(files_run(command)) <= {"/a"}
+    if command.startswith("act"):
+        assert not defines_names(command)

@@ -143,13 +143,15 @@ def test_preflight_calls_no_check_but_sees_what_lines_define(site, tmp_path):
     [
         "if [ -f {0}/more.sh ]; then . {0}/more.sh; fi",
         "[[ -d / ]] && source {0}/more.sh",
-        ". {0}/more.sh && mine && die 1 sick",
+        ". {0}/more.sh && die 1 sick",
+        ". {0}/more.sh; if declare -F check_gpu; then check_gpu; fi",
+        "module() {{ PATH=$PATH:{0}/bin; }}\n* || module load tools",
+        ". {0}/more.sh\n* || OUT=$(mine); [ -z $OUT ]\n* || test -d / && . /dev/null && mine",
         "PATH=$PATH:{0}/bin; export PATH",
         "test -d {0}/bin && PATH=$PATH:{0}/bin",
-        "mine() {{ touch {0}/ran; }}; mine",
     ],
 )
-def test_preflight_takes_from_a_compound_line_only_what_it_defines(site, tmp_path, line):
+def test_preflight_sees_what_a_compound_line_defines(site, tmp_path, line):
     (tmp_path / "more.sh").write_text(f"mine() {{ touch {tmp_path}/ran; }}")
     (tmp_path / "bin").mkdir()
     (tmp_path / "bin/mine").symlink_to("/bin/true")
@@ -191,12 +193,18 @@ def test_a_function_that_reads_hardware_data_gets_it_gathered(site):
     assert site("* || die 1 $HW_CORES", script).run().message == "0"
 
 
+def test_a_script_may_forbid_unset_variables(site, tmp_path):
+    (tmp_path / "sysconfig").write_text("set -u")
+    assert site("* || check_x", "check_x() { true; }").run().status == "ok"
+
+
 @pytest.mark.parametrize("line", [". {}", "true && '{}' -v", "A=1 bash {}"])
 def test_file_that_a_line_runs_is_refused_if_others_can_write_it(site, tmp_path, line):
     tool = tmp_path / "tool"
     tool.write_text(f"#!/bin/sh\ntouch {tmp_path}/ran")
     tool.chmod(0o777)
     not_run = f"other || {line.format(tool)}\n* || A=( {tool} ); true {tool} &>> {tool}"
+    not_run += f"\n* || [[ -d / && {tool} -ef {tool} ]] && case a in b) ;; {tool}) ;; esac"
     assert site(not_run).run().status == "ok"
     check = site(f"* || {line.format(tool)}")
     assert "others can write" in check.run().message

@@ -94,9 +94,9 @@ def test_a_plugins_further_lines_are_no_attributes(first):
     assert "memory" not in result.attributes
 
 
-@pytest.mark.parametrize("first", ["OK = true", "A = B || C", "# a | b"])
+@pytest.mark.parametrize("first", ["OK = true", "A = B || C", "# a | b", "Checking scratch OK"])
 def test_an_ad_is_not_taken_for_a_status_line(first):
-    assert judged(f"{first}\nN = 1").attributes["N"] == 1
+    assert judged(f"{first}\nN = 1\nM = 2").attributes["N"] == 1
 
 
 @pytest.mark.parametrize(
@@ -158,8 +158,9 @@ def test_script_that_cannot_start_is_refused_with_the_cause(tmp_path, text, caus
     assert cause in check.run().message
     with pytest.raises(ConfigError, match=cause):
         check.preflight()
-    script.write_text("#!/bin/sh -e\n")
-    check.preflight()
+    for sound in (b"#!/bin/sh -e\n", b"#!/bin/cat -u\r\n"):
+        script.write_bytes(sound)
+        check.preflight()
 
 
 @pytest.mark.parametrize("argv", [[], "", "df | head", "'open", ["bin/x"], [["x"]]])

@@ -123,13 +123,6 @@ def test_slow_leak_is_reported_and_then_given_back(plugin_file, top, collect, co
     assert set(codes) - {"crashed"} == {"ok", code}
 
 
-def test_prepare_is_called_once_before_the_first_run(plugin_file):
-    collect = "hoard.append('run')\n    def prepare(self): hoard.append('prepare')"
-    check = Plugin(file=plugin_file(collect=collect, judge="ok(' '.join(hoard))"))
-    check.run()
-    assert check.run().message == "prepare run run"
-
-
 @pytest.mark.parametrize(
     "parts",
     [

@@ -12,7 +12,7 @@ from ..result import Value
 _NUMBER = r"[-+]?(?:\d{1,18}(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d{1,3})?"
 _PERFDATA_ITEM = re.compile(r"'(?:[^']|'')*'=\S*|\S+")
 _MEASURE = re.compile(rf"(.+)=({_NUMBER})[^\d;.,=]*(?:;.*)?", re.ASCII)
-_STATUS_LINE = re.compile(r"(?:[\w:-]+ ){0,3}(?:OK|WARNING|CRITICAL|UNKNOWN)\b|[^=|#]*\|")
+_STATUS_LINE = re.compile(r"(?:[A-Z0-9_:-]+ ){0,3}(?:OK|WARNING|CRITICAL|UNKNOWN)\b|[^=|#]*\|")
 _OWN_VERDICT = re.compile(r"^[ \t\ufeff]*NODE_IS_HEALTHY[ \t]*=", re.IGNORECASE | re.MULTILINE)
 
 

@@ -100,11 +100,9 @@ class Plugin(Check):
         # Dataclasses look their module up by name.
         sys.modules[_MODULE] = module
         exec(compile(source, self.file, "exec", dont_inherit=True), vars(module))
-        check = check_defined_in(module)(
+        return check_defined_in(module)(
             **self._own_options, interval=self.interval, timeout=self.timeout
         )
-        check.prepare()
-        return check
 
     def _run_once(self) -> Result:
         check = self._check = self._check or self._load(self._source())

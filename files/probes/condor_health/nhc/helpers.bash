@@ -29,10 +29,10 @@ _ch_guard_jobs() {
 
 # A site's function may read what a check_hw_* line gathered, before that line was imported.
 _ch_supply_hardware() {
-    [[ $# != 0 && ! ${HW_CORES#0} ]] && declare -F nhc_hw_gather_data || return 0
+    [[ $# != 0 && ${HW_CORES:-0} == 0 ]] && declare -F nhc_hw_gather_data || return 0
     case $(declare -f -- "$@") in
         *nhc_hw_gather_data*) ;;
-        *[!A-Z_]HW_[A-Z]*) nhc_hw_gather_data ;;
+        *[!A-Z_]HW_[A-Z]*) nhc_hw_gather_data || true ;;
     esac
 }
 
@@ -42,7 +42,7 @@ die() {
     local IFS=' '
     _ch_report died "${*:2}"
     CHECK_DIED=1
-    [[ ${NHC_CHECK_ALL-} == 1 ]] || exit 1
+    [[ ${NHC_CHECK_ALL-} == 1 || $_ch_inspect_only ]] || exit 1
 }
 
 # Bash calls this in a subshell. Other programs may be missing: checks test for that themselves.

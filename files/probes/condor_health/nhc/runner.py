@@ -16,7 +16,7 @@ from ..options import ConfigError
 from ..ownership import require_trusted
 from ..programs import Completed, find_program, run_program
 from .conf import Line
-from .shell import definitions, files_run, required_commands
+from .shell import defines_names, files_run, required_commands
 
 DEFAULT_CONF = "/etc/nhc/nhc.conf"
 INSTALLED_SCRIPTS = "/etc/nhc/scripts"
@@ -106,7 +106,7 @@ def _line_variables(line: Line, *, inspect_only: bool) -> str:
         "masks": line.mask,
         "commands": line.command,
         "required": " ".join(required_commands(line.command, at_rollout=inspect_only)),
-        "definitions": definitions(line.command),
+        "defines": "1" if defines_names(line.command) else "",
     }
     return " ".join(f"_ch_{name}[{line.number}]={quote(text)}" for name, text in columns.items())
 

@@ -12,6 +12,8 @@ _TOKEN = re.compile(rf"""#.*|[<>]&|&>|[;&|()]+|(?:{_QUOTED}|\$\([^()]*\)|[^\s;&|
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)(?:\[[^\]]*\])?\+?=")
 # An array's members and arithmetic, whose brackets start no command.
 _BRACKETED = re.compile(r"=\([^()]*\)|\$\(\([^()]*\)\)")
+# Nor does the inside of [[ ]], or a pattern of `case`.
+_PATTERNS = re.compile(r"(?<=\[\[) .*? \]\]|(?<=;;) ?[^ ()]+\)")
 _DECLARERS = ("export", "declare", "typeset", "readonly", "unset")
 _OPENERS = ("if", "then", "else", "elif", "do", "while", "until", "!", "{", "time")
 _CLOSERS = ("fi", "}")
@@ -47,23 +49,24 @@ def may_end_run(command: str) -> bool:
     )
 
 
-def definitions(command: str) -> str:
-    """The part of a line to which later ones may owe a function or their PATH. It runs no check."""
-    if _FUNCTION.match(command):
-        return command[: command.rfind("}") + 1] or command
-    commands = _simple_commands(command)
-    names = {name for name, *_ in commands} - {*_TESTS, *_CLOSERS}
-    defines = names or any(map(_ASSIGNMENT.match, _tokens(command)))
-    if variables_set(command) or (defines and names <= {*_SOURCERS, *_DECLARERS}):
-        return command
-    return "; ".join(" ".join(words[:2]) for words in commands if words[0] in _SOURCERS)
+def defines_names(command: str) -> bool:
+    """Whether later lines may owe a function or their PATH to this one."""
+    starts_so = _FUNCTION.match(command) or re.match(r"(?:source|\.|module) ", command)
+    sourcing = re.match(r"(?:\[|test )[^;&|]*&& ?(?:source|\.) [^;&|]*$", command)
+    names = set(_names(command)) - {*_TESTS, *_CLOSERS}
+    only_defines = (
+        (names or "PATH=" in command)
+        and names <= {*_SOURCERS, *_DECLARERS}
+        and not re.search(r"\$\(|`", command)
+    )
+    return bool(starts_so or sourcing or only_defines or variables_set(command))
 
 
 def required_commands(command: str, *, at_rollout: bool) -> list[str]:
     """The line's first command, and any check_* function that it goes on to call."""
-    if _FUNCTION.match(command) or (definitions(command) and not at_rollout):
-        return []
     names = _names(command)
+    if _FUNCTION.match(command) or variables_set(command) or set(names) & set(_SOURCERS):
+        return []
     needed = [name for name in names if name.startswith("check_")]
     if "PATH=" not in command:
         needed += _names(" ".join(takewhile(lambda token: not _separates(token), _tokens(command))))
@@ -82,10 +85,9 @@ def files_run(command: str) -> list[str]:
 
 def _after_guards(command: str) -> list[str]:
     """The `x` of `test ... && x`, a line that cannot pass without it. In others it is optional."""
-    if any(token != "&&" for token in _tokens(command) if _separates(token) or token == "[["):
+    if any(token != "&&" for token in _tokens(command) if _separates(token)):
         return []
-    guards = (*_TESTS, *_SOURCERS)
-    rest = [name for name in _names(command) if name not in guards and "check_" not in name]
+    rest = [name for name in _names(command) if name not in _TESTS and "check_" not in name]
     # A path that a test names is the node's to lose, and that is a fault, not a typing error.
     return [name for name in rest[:1] if "/" not in name]
 
@@ -97,7 +99,7 @@ def _names(command: str) -> list[str]:
 def _simple_commands(command: str) -> list[list[str]]:
     """Each command's words, from its name on."""
     commands: list[list[str]] = [[]]
-    for token in _tokens(_BRACKETED.sub("=", command)):
+    for token in _tokens(_PATTERNS.sub(" ", _BRACKETED.sub("=", command))):
         if _separates(token):
             commands.append([])
         elif commands[-1] or not (token in _OPENERS or _ASSIGNMENT.match(token)):
