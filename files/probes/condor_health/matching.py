@@ -63,8 +63,8 @@ def may_backtrack(value: object) -> bool:
     """Whether an option holds a regex with a repeat, which some text can keep busy for hours."""
     if isinstance(value, list):
         return any(map(may_backtrack, value))
-    if isinstance(value, MatchString) and value.text.removeprefix("!").startswith("/"):
-        return value.text.endswith("/") and _REPEAT.search(value.text) is not None
+    if isinstance(value, MatchString):
+        return _is_regex(value.text.removeprefix("!")) and _REPEAT.search(value.text) is not None
     return isinstance(value, re.Pattern) and _REPEAT.search(value.pattern) is not None
 
 
@@ -80,8 +80,12 @@ def unmet(patterns: Iterable[MatchString], text: str, *, trim: bool = True) -> s
     return ""
 
 
+def _is_regex(pattern: str) -> bool:
+    return len(pattern) > 1 and pattern[0] == pattern[-1] == "/"
+
+
 def _compile(pattern: str) -> Callable[[str], object]:
-    if len(pattern) > 1 and pattern[0] == pattern[-1] == "/":
+    if _is_regex(pattern):
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", FutureWarning)
             return re.compile(_REGEX_PART.sub(_from_posix, pattern[1:-1])).search

@@ -17,11 +17,10 @@ from .check import Check
 from .forking import exit_status, find_account, fork
 from .result import Result, unknown
 from .turns import Turns
-from .worker import MAX_REPLY, UNCHANGED, decode, serve
+from .worker import KILL_SLACK, MAX_REPLY, UNCHANGED, decode, serve
 
 # Lets a check that enforces its own timeout end its tool and word its own result.
 TIMEOUT_SLACK = 0.3
-KILL_SLACK = 2.0
 RESPAWN_PAUSE = 1.0
 FAST_INTERVAL = 10.0
 

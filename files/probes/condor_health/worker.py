@@ -24,7 +24,8 @@ MAX_ATTRIBUTES = 200
 # Well under the usual 8 MiB, which would count against a plug-in's limit on memory.
 STACK_BYTES = 2 << 20
 UNCHANGED = b"=\n"
-CPU_SLACK = 2.0
+# How long past its timeout a check may go on before its process is ended.
+KILL_SLACK = 2.0
 
 
 def serve(checks: Mapping[int, Check], account: pwd.struct_passwd | None) -> int:
@@ -36,7 +37,7 @@ def serve(checks: Mapping[int, Check], account: pwd.struct_passwd | None) -> int
     become(account)
     threading.stack_size(STACK_BYTES)
     # The supervisor ends an isolated check. Any other that spins is ended by the kernel.
-    cpu_limit = max(0 if each.isolated else each.timeout + CPU_SLACK for each in checks.values())
+    cpu_limit = max(0 if each.isolated else each.timeout + KILL_SLACK for each in checks.values())
     hangups = select.poll()
     for descriptor, check in checks.items():
         hangups.register(descriptor, 0)

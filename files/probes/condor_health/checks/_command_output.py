@@ -45,14 +45,13 @@ class CronAd:
         return [None, *map(self.attributes.pop, spellings)][-1]
 
 
-def is_cron_ad(output: str) -> bool:
+def is_cron_ad(output: str, ad: CronAd) -> bool:
     """A plugin's further lines may look like attributes, and a script may chatter."""
     if _OWN_VERDICT.search(output):
         return True
     first = output.lstrip().partition("\n")[0]
     if _STATUS_LINE.match(first) and not cron_ad(first).attributes:
         return False
-    ad = cron_ad(output)
     return len(ad.attributes) > len(ad.bad_lines)
 
 

@@ -105,8 +105,10 @@ class Command(Check):
             return unknown("flooded", message)
         if self._is_plain:
             return self._judge_plain(run)
-        if self.format == "classad" or (self.format == "auto" and is_cron_ad(run.stdout)):
-            return self._judge_ad(run, cron_ad(run.stdout))
+        if self.format != "nagios":
+            ad = cron_ad(run.stdout)
+            if self.format == "classad" or is_cron_ad(run.stdout, ad):
+                return self._judge_ad(run, ad)
         result = self._by_status(run, nagios_message(run.stdout))
         if self.prefix is not None:
             return guarded(result.publishing(_prefixed(self.prefix, perfdata(run.stdout))))

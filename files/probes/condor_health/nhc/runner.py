@@ -58,8 +58,9 @@ def run_lines(
     if bash is None:
         raise ConfigError("bash is not installed: install it")
     sound = [line for line in lines if not line.problem]
-    for line in filter(_may_apply, sound):
-        _trusted(filter(os.path.isfile, files_run(line.command)))
+    for line in sound:
+        if (files := files_run(line.command)) and _may_apply(line):
+            _trusted(filter(os.path.isfile, files))
     script = [
         _nhc_variables(bash, conf, scripts_dir or INSTALLED_SCRIPTS),
         f"_ch_timeout={math.ceil(timeout)} _ch_inspect_only={'1' if inspect_only else ''}",
@@ -106,7 +107,7 @@ def _line_variables(line: Line, *, inspect_only: bool) -> str:
         "masks": line.mask,
         "commands": line.command,
         "required": " ".join(required_commands(line.command, at_rollout=inspect_only)),
-        "defines": "1" if defines_names(line.command) else "",
+        "defines": "1" if inspect_only and defines_names(line.command) else "",
     }
     return " ".join(f"_ch_{name}[{line.number}]={quote(text)}" for name, text in columns.items())
 
