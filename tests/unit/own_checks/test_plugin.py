@@ -88,6 +88,21 @@ def test_each_misbehaving_plugin_alone_becomes_unknown(tmp_path, plugin_file):
     assert "ZeroDivisionError in line 9" in report["checks"]["raises"]["message"]
 
 
+def codes_until_mended(file, max_memory, code):
+    runner, codes = Runner({"a": Plugin(file=file, max_memory=max_memory, interval=0.1)}, None), []
+
+    def mended():
+        codes.extend(result.code for _, result in runner.results(time.monotonic() + 0.1))
+        return code in codes and codes[-1] == "ok"
+
+    try:
+        wait_until(mended, f"{code}, and then ok", timeout=60, interval=0.001)
+    finally:
+        runner.close()
+    # A run can be asked for just as the old process ends.
+    return [each for each in codes if each != "crashed"]
+
+
 LEAKING_THREAD = """
 import threading, time
 def leak():
@@ -110,17 +125,12 @@ FEW_FILES = "import resource; resource.setrlimit(resource.RLIMIT_NOFILE, (200, 2
 )
 def test_slow_leak_is_reported_and_then_given_back(plugin_file, top, collect, code):
     file = plugin_file(top=top, collect=collect)
-    runner, codes = Runner({"a": Plugin(file=file, max_memory="40M", interval=0.1)}, None), []
+    assert set(codes_until_mended(file, "40M", code)) == {"ok", code}
 
-    def mended():
-        codes.extend(result.code for _, result in runner.results(time.monotonic() + 0.1))
-        return code in codes and codes[-1] == "ok"
 
-    try:
-        wait_until(mended, f"{code}, and then ok", timeout=60, interval=0.001)
-    finally:
-        runner.close()
-    assert set(codes) - {"crashed"} == {"ok", code}
+def test_leak_is_reported_by_the_run_that_passes_the_limit(plugin_file):
+    file = plugin_file(collect="hoard.append(bytes(70 << 20))")
+    assert codes_until_mended(file, "170M", "out_of_memory") == ["ok", "ok", "out_of_memory", "ok"]
 
 
 @pytest.mark.parametrize(
