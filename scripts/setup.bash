@@ -12,7 +12,7 @@ become_root() {
     [[ $EUID == 0 ]] && return
     command -v sudo > /dev/null || die "run this as root: it installs packages and starts containers"
     echo "This installs packages and starts containers, so it goes on under sudo."
-    exec sudo --preserve-env=CI,LAB_WORKERS,NHC_SOURCE "scripts/${0##*/}" "$@"
+    exec sudo --preserve-env=CI,LAB_HTCONDOR,LAB_WORKERS,NHC_SOURCE "scripts/${0##*/}" "$@"
 }
 
 is_installed() {
@@ -71,8 +71,9 @@ set_up_python() {
     export PATH=$PWD/.venv/bin:$PATH ANSIBLE_CONFIG=$PWD/ansible.cfg LC_ALL=C.UTF-8
 }
 
+# Prepares the image of the given release of HTCondor, or else that of LAB_HTCONDOR, or else 23's.
 set_up_lab() {
     install_packages debian-archive-keyring iptables mmdebstrap netavark podman runc
     echo "Preparing the container image (a minute or two, the first time)"
-    PYTHONPATH=tests python -m lab image
+    PYTHONPATH=tests python -m lab image "$@"
 }

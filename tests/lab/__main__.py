@@ -4,11 +4,14 @@ import argparse
 import os
 
 from . import provision
-from .image import ensure_image
+from .image import DEFAULT_RELEASE, RELEASES, Unavailable, ensure_image
+
+APT_REFUSED = 69
 
 parser = argparse.ArgumentParser(prog="python -m lab")
 commands = parser.add_subparsers(dest="command", required=True)
-commands.add_parser("image", help="build the image unless it exists")
+image = commands.add_parser("image", help="build an image unless it exists")
+image.add_argument("release", nargs="?", choices=RELEASES, default=DEFAULT_RELEASE)
 commands.add_parser("list", help="name the pools on this machine")
 commands.add_parser("remove", help="remove a pool").add_argument("pool")
 enter = commands.add_parser("exec", help="run a command, or a shell, on a machine of a pool")
@@ -19,7 +22,10 @@ args = parser.parse_args()
 
 pools = sorted(folder.name for folder in provision.POOLS.glob("*"))
 if args.command == "image":
-    print(ensure_image())
+    try:
+        print(ensure_image(args.release))
+    except Unavailable as error:
+        parser.exit(APT_REFUSED, f"{error}\n")
 elif args.command == "list":
     print(*pools, sep="\n")
 elif args.pool not in pools:

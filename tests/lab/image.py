@@ -1,10 +1,16 @@
-"""The image that every machine of a pool boots: Debian 13 with its own HTCondor."""
+"""The images that machines boot: Debian 13 with its HTCondor 23, and that with testing's 25."""
 
 import hashlib
+import os
+import re
 import tempfile
+from functools import partial
 from pathlib import Path
 
-from .host import STATE, locked, podman, run
+from .host import STATE, CommandError, locked, podman, run
+
+RELEASES = ("23", "25")
+DEFAULT_RELEASE = os.environ.get("LAB_HTCONDOR", RELEASES[0])
 
 PACKAGES = (
     "condor dbus e2fsprogs fuse3 mdadm monitoring-plugins-basic mount procps"
@@ -37,14 +43,77 @@ RECIPE = (
     "trixie",
 )
 
+# systemd stays as it is: from 258 on it needs a host with nothing but cgroup v2.
+FROM_TESTING = "condor python3 python3-apt python3-jinja2 python3-psutil"
+_KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
+_INSTALL = (
+    "DEBIAN_FRONTEND=noninteractive apt-get -qq -oDpkg::Options::=--force-confold install"
+    " --no-install-recommends /debs/*.deb && condor_version | grep 'CondorVersion: 25[.]'"
+)
 
-def ensure_image():
+
+class Unavailable(Exception):
+    """The host's apt will not fetch what the image needs."""
+
+
+def ensure_image(release=DEFAULT_RELEASE):
     """The image's name. Builds it if this recipe has not been built on this machine."""
-    name = "localhost/nodehealth-lab:" + hashlib.sha256(repr(RECIPE).encode()).hexdigest()[:12]
+    assert release in RELEASES, f"the lab has HTCondor {' and '.join(RELEASES)}, not {release}"
+    base = _ensure(RECIPE, _bootstrap)
+    if release == RELEASES[0]:
+        return base
+    return _ensure((base, FROM_TESTING, _INSTALL), partial(_upgrade, base))
+
+
+def _ensure(recipe, build):
+    name = "localhost/nodehealth-lab:" + hashlib.sha256(repr(recipe).encode()).hexdigest()[:12]
     with locked("image"):
         if podman("image", "exists", name, check=False).returncode:
             with tempfile.TemporaryDirectory(dir=STATE) as folder:
-                archive = Path(folder, "image.tar")
-                run(["mmdebstrap", *RECIPE, archive], timeout=1800)
-                podman("import", archive, name, timeout=900)
+                build(name, Path(folder))
     return name
+
+
+def _bootstrap(name, folder):
+    run(["mmdebstrap", *RECIPE, folder / "image.tar"], timeout=1800)
+    podman("import", folder / "image.tar", name, timeout=900)
+
+
+def _upgrade(base, name, folder):
+    offline = ("run", "--network=none", "--http-proxy=false")
+
+    def read(path):
+        return podman(*offline, "--rm", base, "cat", path).stdout
+
+    (folder / "status").write_text(read("/var/lib/dpkg/status"))
+    mirror = re.search(r"^deb .*?(\S+) trixie ", read("/etc/apt/sources.list"), re.MULTILINE)[1]
+    _download(folder, f"deb [signed-by={_KEYRING}] {mirror} forky main\n")
+    container = f"nodehealth-{folder.name}"
+    try:
+        debs = f"--volume={folder / 'cache/archives'}:/debs:ro"
+        podman(*offline, f"--name={container}", debs, base, "sh", "-c", _INSTALL, timeout=900)
+        podman("commit", container, name, timeout=900)
+    finally:
+        podman("rm", "--force", container, check=False)
+
+
+def _download(folder, source):
+    """With the host's apt and all of its checks, but with lists and a cache of our own."""
+    (folder / "sources.list").write_text(source)
+    for path in ("parts", "lists/partial", "cache/archives/partial"):
+        (folder / path).mkdir(parents=True)
+    private = {
+        "Dir::Etc::sourcelist": "sources.list",
+        "Dir::Etc::sourceparts": "parts",
+        "Dir::State::lists": "lists",
+        "Dir::State::extended_states": "extended_states",
+        "Dir::State::status": "status",
+        "Dir::Cache": "cache",
+    }
+    apt = ["apt-get", "-qq", *(f"-o{key}={folder / path}" for key, path in private.items())]
+    install = ["install", "--download-only", "--no-install-recommends", *FROM_TESTING.split()]
+    try:
+        run([*apt, "update", "--error-on=any"], timeout=900)
+        run([*apt, *install], timeout=1800)
+    except CommandError as error:
+        raise Unavailable(f"apt did not fetch HTCondor 25 from Debian testing: {error}") from None

@@ -8,6 +8,7 @@ from . import provision
 from .ads import parse_ads
 from .container import Container
 from .host import locked
+from .image import DEFAULT_RELEASE
 from .jobs import Jobs
 from .layout import Layout
 from .node import Node
@@ -18,8 +19,9 @@ from .waiting import wait_until
 class Pool:
     """Use it in `with`. One that is given a `keep` name outlives that, and is found again."""
 
-    def __init__(self, layout=None, keep=None):
+    def __init__(self, layout=None, keep=None, release=DEFAULT_RELEASE):
         self.layout = layout or Layout()
+        self.release = release
         self.keep = keep
         self.name = keep or secrets.token_hex(4)
         self.folder = provision.POOLS / self.name
@@ -121,13 +123,13 @@ class Pool:
         if not self.reused:
             files = {machine.name: machine.boot_files(self.layout.config) for machine in machines}
             files = {"manager": self.layout.manager_boot_files(), **files}
-            identities = provision.create(self.name, files)
+            identities = provision.create(self.name, files, self.release)
         self.manager = Container("manager", identities["manager"])
         self.nodes = [Node(machine, identities[machine.name]) for machine in machines]
         if not self.reused:
             self._finish_boot()
         if self.keep:
-            record = {"layout": repr(self.layout), "identities": identities}
+            record = {"layout": repr((self.layout, self.release)), "identities": identities}
             (self.folder / "keep").write_text(json.dumps(record))
 
     def _kept_identities(self):
@@ -135,7 +137,7 @@ class Pool:
             return None
         record = json.loads((self.folder / "keep").read_text())
         complete = len(provision.running(self.name)) == len(record["identities"])
-        if complete and record["layout"] == repr(self.layout):
+        if complete and record["layout"] == repr((self.layout, self.release)):
             return record["identities"]
         self.remove()
         self._in_use.close()

@@ -25,9 +25,9 @@ def claim(name):
     return file
 
 
-def create(name, boot_files):
+def create(name, boot_files, release):
     """Boots one container for each host in `boot_files`; returns their ids and addresses."""
-    image = ensure_image()
+    image = ensure_image(release)
     with locked("networks"):
         podman("network", "create", "--internal", "--disable-dns", f"nodehealth-{name}")
     (network,) = json.loads(podman("network", "inspect", f"nodehealth-{name}").stdout)

@@ -7,12 +7,38 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from lab import Layout, Pool
+from lab.image import DEFAULT_RELEASE, Unavailable, ensure_image
+
+
+def pytest_generate_tests(metafunc):
+    """A module runs on each of its RELEASES, unless LAB_HTCONDOR names one for all."""
+    releases = getattr(metafunc.module, "RELEASES", [DEFAULT_RELEASE])
+    if "LAB_HTCONDOR" in os.environ:
+        releases = [DEFAULT_RELEASE]
+    if "release" in metafunc.fixturenames:
+        module = metafunc.module.__name__.rpartition(".")[2]
+        pools = [
+            pytest.param(each, marks=pytest.mark.xdist_group(f"{module}-{each}"))
+            for each in releases
+        ]
+        metafunc.parametrize("release", pools, indirect=True, scope="module")
 
 
 @pytest.fixture(scope="module")
-def module_pool(request):
+def release(request):
+    """HTCondor's major version: "23" or "25"."""
+    try:
+        ensure_image(request.param)
+    except Unavailable as error:
+        pytest.skip(str(error))
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def module_pool(request, release):
     """HTCondor alone, never tidied. With LAB_KEEP=NAME it is kept for the next run."""
-    with Pool(getattr(request.module, "LAYOUT", Layout()), os.environ.get("LAB_KEEP")) as pool:
+    layout = getattr(request.module, "LAYOUT", Layout())
+    with Pool(layout, os.environ.get("LAB_KEEP"), release) as pool:
         if pool.reused:
             _tidy(pool)
         yield pool
