@@ -74,6 +74,9 @@ class Week:
         return rate if 0 <= now - began < length else 0
 
 
+FILES = Path(__file__).parents[1] / "files"
+
+
 def as_text(record: Record, filler: str = FILLER) -> str:
     cluster, proc, user, node, start, seconds, code = record
     return (
@@ -106,7 +109,7 @@ def main() -> None:
                 "--file",
                 file.name,
             ],
-            env={**os.environ, "PYTHONPATH": str(Path(__file__).parents[1] / "files/monitor")},
+            env={**os.environ, "PYTHONPATH": f"{FILES}/monitor:{FILES}/probes"},
         )
     seconds, usage = time.monotonic() - began, resource.getrusage(resource.RUSAGE_CHILDREN)
     print(f"{seconds:.0f} s ({usage.ru_utime + usage.ru_stime:.0f} s of CPU), reading included")

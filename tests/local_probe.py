@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -53,7 +54,7 @@ class LocalProbe:
             self.process.wait()
 
     def ads(self):
-        *whole, _ = (self.folder / "ads").read_text().split("\n-\n")
+        *whole, _ = re.split(r"\n-.*\n", (self.folder / "ads").read_text())
         return [parse_ads(text)[0] for text in whole]
 
     def journal(self):

@@ -8,9 +8,10 @@ short_description: Verify an execute node's health probe and gate
 description:
   - Returns what the running probe says, and asks the startd whether the live C(Start) of every
     slot carries the gate and a fresh verdict.
-  - Fails if the probe is silent or a slot is not gated. A sick or held node is no failure, unless
-    O(status) or O(closed) says so. While HTCondor is stopped it warns.
-  - Warns when ordinary users may write to the startd's ad, and so could lift the gate.
+  - Fails if the probe is silent, if the node is ungated, or if HTCondor runs but its startd cannot
+    be found. A sick or held node is no failure, unless O(status) or O(closed) says so.
+  - Warns while HTCondor is stopped, while the probe has to supply a gate that the config or a drain
+    has removed, and when ordinary users may write to the startd's ad.
   - Changes nothing.
 author: The nodehealth.condor contributors
 options:
@@ -63,11 +64,21 @@ reason:
   returned: always
   type: str
 closed:
-  description: Whether the probe's verdict closes the node.
+  description:
+    - Whether the node is closed to all jobs, by the probe's verdict or its silence, or by HTCondor
+      itself, as in a drain. A node that is ungated is not closed, whatever the verdict.
   returned: always
   type: bool
+takes_jobs:
+  description: Whether a job can start. False while HTCondor is stopped; null if it gives no answer.
+  returned: always
+  type: bool
+ungated:
+  description: Why the probe's verdict is not in force, or an empty string.
+  returned: always
+  type: str
 would_close:
-  description: The same, but also true in observe mode.
+  description: Whether a check or a hold closes the node, or would outside observe mode.
   returned: always
   type: bool
 checks:
@@ -106,7 +117,8 @@ _SETTLE = 30
 _PAUSE = 1
 _RETURNED = ("status", "reason", "closed", "would_close", "checks", "holds", "overrides")
 _WRITABLE = (
-    "ordinary users may write to the startd's ad, and so lift the health gate:"
+    "ordinary users may write to the startd's ad. They cannot open a node that the probe has"
+    " closed, but can mislead the pool's views, and open a node whose probe is dead:"
     " limit STARTD.ALLOW_WRITE to the pool's daemons"
 )
 
@@ -114,6 +126,8 @@ _WRITABLE = (
 def broken(report: dict[str, Any], slots: list[dict[str, Any]] | None) -> str:
     """What is wrong with the probe or the gate. `slots` is None if the startd is stopped."""
     if "pid" not in report:
+        return str(report["reason"])
+    if slots is not None and report.get("ungated"):
         return str(report["reason"])
     if slots == []:
         return "the startd does not answer"
@@ -167,6 +181,11 @@ def main() -> None:
             break
         time.sleep(_PAUSE)
     result = {key: report[key] for key in _RETURNED}
+    # The node may still have release 0.1, which gives neither.
+    result |= {"takes_jobs": report.get("takes_jobs"), "ungated": report.get("ungated", "")}
+    for note in report["notes"]:
+        if note.startswith("gate: "):
+            module.warn(note)
     if options["gate"]:
         result["slots"] = startd["slots"] or []
         if startd["slots"] is None:

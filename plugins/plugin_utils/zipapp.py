@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import zipfile
 from collections.abc import Mapping, Sequence
+from itertools import takewhile
 from pathlib import Path
 
 FILES = Path(__file__).resolve().parents[2] / "files"
@@ -18,8 +19,10 @@ def build(packages: Sequence[Path], interpreter: str = DEFAULT_INTERPRETER) -> b
         raise ValueError(f"{packages[0]} has no __main__.py")
     members = {"__main__.py": _MAIN.format(package=packages[0].name).encode()}
     for package in packages:
-        for path in package.rglob("*"):
-            name = path.relative_to(package.parent)
+        # A subpackage keeps its dotted name, and takes only the markers of those above it.
+        markers = list(takewhile(Path.exists, (up / "__init__.py" for up in package.parents)))
+        for path in (*markers, *package.rglob("*")):
+            name = path.relative_to(package.parents[len(markers)])
             if path.is_file() and not any(map(_is_litter, name.parts)):
                 members[name.as_posix()] = path.read_bytes()
     # Not compressed: the bytes would then depend on the controller's zlib.

@@ -64,6 +64,12 @@ class Pool:
         path.write_text(json.dumps([play]))
         return self.playbook(variables, *arguments, playbook=path, **options)
 
+    def run_tasks(self, tasks, hosts="condor_execute"):
+        """Unlike `playbook`, it leaves a probe's config as the test made it."""
+        path = self.folder / "tasks.yml"
+        path.write_text(json.dumps([{"hosts": hosts, "gather_facts": False, "tasks": tasks}]))
+        return run_playbook(self.playbook_command(playbook=path), None)
+
     def collector_ads(self, *arguments):
         """The ads that `condor_status ARGUMENTS` finds; slots by default."""
         return parse_ads(self.manager.output(["condor_status", *arguments, "-long"]))

@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from lab import Layout, Machine, stays, wait_until
+from lab import RELEASES, Layout, Machine, stays, wait_until  # noqa: F401
 from lab.probe import UNIT
 
 SITE_POLICY = 'START = TARGET.Owner == "alice" || TARGET.Owner == "bob"'

@@ -7,6 +7,7 @@ import pytest
 
 from lab import Layout, Machine, wait_until
 from lab.fake_tools import FakeTool
+from lab.meddling import LATER
 from nvidia_reports import BAD_MEMORY, report
 
 TWO_GPUS = (
@@ -143,6 +144,20 @@ def test_gpu_stays_out_across_a_restart_of_htcondor_and_can_still_return(pool):
         node.probe.restart()
     for node, jobs in streams.items():
         wait_both_gpus_used(jobs, node)
+
+
+def test_gpu_is_not_taken_out_by_a_reconfig_that_would_end_the_startd(pool):
+    node = pool["shared"]
+    startd, since = node.ad()["MyAddress"], time.time()
+    node.write(LATER, "START = ($(START) &&\n")
+    try:
+        answer([node], report(BAD_MEMORY, {}))
+        wait_until(lambda: "not a valid ClassAd" in node.journal(since=since), "the refusal")
+    finally:
+        node.run(["rm", LATER])
+
+    wait_offline([node], BAD)
+    assert node.ad()["MyAddress"] == startd
 
 
 def test_driver_mismatch_turns_away_gpu_jobs_only(pool):

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from lab import Layout, Machine, wait_until
+from lab.meddling import GATE, LATER, configure_later
 
 SITE = """
 NUM_SLOTS_TYPE_1 = 1
@@ -16,10 +17,10 @@ STARTD.START @=end
 SiteFault = false
 StartError = ifThenElse(MY.SiteFault, "the site's own reason", "")
 STARTD.STARTD_ATTRS = SiteFault StartError
+# HTCondor 25 would let everyone write.
+ALLOW_WRITE = condor@lab
 """
 LAYOUT = Layout([Machine("node1", config=SITE)])
-GATE = "/etc/condor/config.d/zz-condor-health.conf"
-LATER = "/etc/condor/config.d/zzz-later.conf"
 LOCAL = "/etc/condor/condor_config.local"
 UNIT = "condor-health"
 
@@ -41,12 +42,6 @@ def node(deployed_pool):
 def later_file(node):
     yield
     node.run(f"rm -f {LATER}; : > {LOCAL}")
-
-
-def run_tasks(pool, tasks):
-    path = pool.folder / "tasks.yml"
-    path.write_text(json.dumps([{"hosts": "node1", "gather_facts": False, "tasks": tasks}]))
-    return pool.playbook(playbook=path)
 
 
 def step(node, name):
@@ -146,8 +141,7 @@ def test_modules_hold_verify_and_release(deployed_pool, node):
         "released.holds == [] and released.overrides == []",
         "well.checks.execute.status == 'ok' and well.slots[0].gated and well.slots[0].fresh",
     ]
-    play = run_tasks(
-        deployed_pool,
+    play = deployed_pool.run_tasks(
         [
             {**task("node_hold", "dry", **hold), "check_mode": True},
             task("node_hold", "held", **hold),
@@ -170,16 +164,55 @@ def test_modules_hold_verify_and_release(deployed_pool, node):
 
 
 def test_node_health_finds_a_lost_gate_and_a_writable_ad(deployed_pool, node, later_file):
-    node.write(LATER, "SLOT_TYPE_1_START = true\nALLOW_WRITE = *\n")
-    node.systemctl("reload", "condor")
-    wait_until(lambda: node.ad().expression("Start") == "true", "the gate to go")
-    play = run_tasks(deployed_pool, [{"nodehealth.condor.node_health": {}, "ignore_errors": True}])
+    configure_later(node, "SLOT_TYPE_1_START = true\nALLOW_WRITE = *")
+    wait_until(lambda: LATER in node.probe.status()["reason"], "the audit to find the file")
+    play = deployed_pool.run_tasks([{"nodehealth.condor.node_health": {}}])
 
-    assert "slot1@node1 is not gated" in play.output
+    assert f"{LATER}, line 2: SLOT_TYPE_1_START removes" in " ".join(play.output.split())
     assert "ordinary users may write" in play.output
     node.run(["rm", LATER])
     assert step(node, "apply-gate")["changed"] is True
-    assert "NodeHealthGate" in node.ad().expression("Start")
+    wait_until(lambda: '"bob"' in node.ad().expression("Start"), "the site's own START")
+
+
+def test_a_reconfig_that_would_end_the_startd_is_not_sent(node, later_file):
+    startd, original = node.ad()["MyAddress"], node.read(GATE)
+    node.write(LATER, "WANT_VACATE = (true &&\n")
+    node.write(GATE, original.replace("< 20)", "< 21)"))
+    answer = step(node, "apply-gate")
+    node.write(GATE, original)
+
+    assert "WANT_VACATE is not a valid ClassAd expression" in answer["msg"]
+    assert node.ad()["MyAddress"] == startd
+
+
+def test_the_play_fails_where_htcondor_runs_with_a_config_of_its_own(deployed_pool, node):
+    own, drop_in = "/etc/condor/other_config", "/etc/systemd/system/condor.service.d/other.conf"
+    node.write(own, "include : /etc/condor/condor_config\nSTARTD_ADDRESS_FILE = $(LOG)/.other\n")
+    node.write(drop_in, f"[Service]\nEnvironment=CONDOR_CONFIG={own}\n")
+    node.run("systemctl daemon-reload && systemctl restart condor")
+    try:
+        play = deployed_pool.playbook(check=False)
+    finally:
+        node.run(f"rm {own} {drop_in} && systemctl daemon-reload && systemctl restart condor")
+        node.wait_open(timeout=300)
+
+    assert (bool(play.returncode), play.changed) == (True, 0)
+    assert f"HTCondor runs with CONDOR_CONFIG={own}" in " ".join(play.output.split())
+
+
+def test_a_startd_that_has_lost_its_address_file_is_told_from_one_that_is_off(node):
+    def slots():
+        request = json.dumps({"permissions": False})
+        return json.loads(node.probe.run("rollout", "slots", stdin=request, check=True).stdout)
+
+    node.run("rm /var/log/condor/.startd_address")
+    assert ".startd_address is missing" in slots()["msg"]
+
+    node.run("condor_off -fast -startd")
+    wait_until(lambda: slots() == {"slots": None}, "the startd to be off")
+    node.run("condor_on -startd")
+    node.wait_open(timeout=300)
 
 
 def test_a_node_that_is_shutting_down_for_a_hold_passes_the_rollout(deployed_pool, node):

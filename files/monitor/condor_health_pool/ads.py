@@ -34,6 +34,16 @@ def plain(classad: Any, attributes: Iterable[str]) -> Ad:
     return ad
 
 
+def as_written(classad: Any, attribute: str) -> str:
+    """The attribute's expression; empty if it is missing."""
+    try:
+        return str(classad.lookup(attribute))
+    except KeyError:
+        return ""
+    except UnicodeDecodeError as error:
+        return error.object.decode(errors="replace")
+
+
 def _plain_value(value: Any) -> Any:
     if type(value) in (str, int, float, bool):
         return value

@@ -7,8 +7,10 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
-from . import health
-from .ads import Ad, bindings, plain, quote, text, whole
+from condor_health.common.slots import MAY_HAVE_OBSTACLE, SOURCES, source_key
+
+from . import judging
+from .ads import Ad, as_written, bindings, plain, quote, text, whole
 from .errors import NoAnswer
 from .health import HEALTHS, Node, Verdict
 from .pool import Pool, query
@@ -16,7 +18,7 @@ from .settings import Place
 
 # Each of a startd's slots carries the same health attributes, so one of them is enough.
 FIRST_SLOTS = "DynamicSlot =!= true && SlotID =?= 1"
-_IDENTITY = ("Name", "Machine", "TotalCpus")
+_IDENTITY = ("Name", "Machine", "TotalCpus", "NodeHealthVersion")
 _NO_STARTD = "condor_master runs but its startd is not in the collector: see the node's StartLog"
 _VANISHED = "not in the collector: check that the node is up and runs HTCondor"
 
@@ -37,7 +39,7 @@ def read_nodes(pool: Pool) -> list[Node]:
 def read_startds(pool: Pool) -> list[tuple[Ad, Verdict]]:
     """Most nodes are healthy, and the collector can tell so without sending the details."""
     everyone, remarkable = pool.ask_collector(_presumed_healthy, _remarkable)
-    return list({text(ad, "Name"): (ad, verdict) for ad, verdict in everyone + remarkable}.values())
+    return list({_startd_of(ad): (ad, verdict) for ad, verdict in everyone + remarkable}.values())
 
 
 def _presumed_healthy(collector: Any) -> list[tuple[Ad, Verdict]]:
@@ -46,15 +48,28 @@ def _presumed_healthy(collector: Any) -> list[tuple[Ad, Verdict]]:
 
 
 def _remarkable(collector: Any) -> list[tuple[Ad, Verdict]]:
-    wanted = [*_IDENTITY, *health.ATTRIBUTES]
-    constraint = f"{FIRST_SLOTS} && (({health.UNREMARKABLE}) =!= true || Offline =?= true)"
-    startds = []
-    for classad in collector.query(bindings().AdType.Startd, constraint, wanted):
-        ad = plain(classad, wanted)
+    values = list(dict.fromkeys([*_IDENTITY, *judging.ATTRIBUTES]))
+    constraint = (
+        f"DynamicSlot =!= true && (({MAY_HAVE_OBSTACLE}) =?= true"
+        f" || (SlotID =?= 1 && (({judging.UNREMARKABLE}) =!= true || Offline =?= true)))"
+    )
+    by_startd: dict[str, list[Ad]] = defaultdict(list)
+    for classad in collector.query(bindings().AdType.Startd, constraint, [*values, *SOURCES]):
+        ad = plain(classad, values)
+        ad |= {source_key(name): as_written(classad, name) for name in SOURCES}
         if "NodeHealthGate" in classad:
             ad.setdefault("NodeHealthGate", None)
-        startds.append(({key: ad.get(key) for key in _IDENTITY}, health.judge(ad)))
+        by_startd[_startd_of(ad)].append(ad)
+    startds = []
+    for ads in by_startd.values():
+        first, *further = sorted(ads, key=lambda ad: whole(ad, "SlotID"))
+        startds.append(({key: first.get(key) for key in _IDENTITY}, judging.judge(first, further)))
     return startds
+
+
+def _startd_of(ad: Ad) -> str:
+    """A slot is named SLOT@HOST, or SLOT@STARTD@HOST where a host has several startds."""
+    return text(ad, "Name").split("@", 1)[-1]
 
 
 def present_nodes(
@@ -72,6 +87,8 @@ def present_nodes(
             min((verdict for _, verdict in members), key=lambda v: HEALTHS.index(v.health)),
             sum(whole(ad, "TotalCpus") for ad, _ in members),
             **vars(places.get(machine, Place())),
+            version=text(members[0][0], "NodeHealthVersion"),
+            expected=machine in places,
         )
         for machine, members in machines.items()
     ]

@@ -11,6 +11,8 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
+from condor_health.common.version import VERSION
+
 from . import commands, settings
 from .errors import PoolError
 from .output import printable
@@ -50,6 +52,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _parser(chosen: str) -> argparse.ArgumentParser:
     parser = _Parser(prog="condor-health-pool", description="The health of an HTCondor pool.")
+    parser.add_argument("--version", action="version", version=f"%(prog)s {VERSION}")
     parser.set_defaults(config=None, pool=None, timeout=None)
     settings.add_options(parser)
     subparsers = parser.add_subparsers(metavar="COMMAND", required=True)

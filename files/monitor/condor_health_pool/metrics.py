@@ -92,19 +92,24 @@ def job_history_metrics(ads: Sequence[Ad]) -> Iterator[Metric]:
 
 
 def _health_metrics(snapshot: Snapshot) -> Iterator[Metric]:
-    found = {(problem.health, problem.cause): problem for problem in problems(snapshot.nodes)}
-    sizes = {key: len(problem.nodes) for key, problem in found.items()}
-    losses = {key: problem.cores_lost for key, problem in found.items()}
+    nodes = snapshot.nodes
+    first, every = problems(nodes), problems(nodes, every=True)
+    # A node that is out of service counts once, so that these can be summed.
+    counted = [*first, *(problem for problem in every if problem.health == "warning")]
+    sizes = {(problem.health, problem.cause): len(problem.nodes) for problem in counted}
+    losses = {(problem.health, problem.cause): problem.cores_lost for problem in counted}
     each = {
-        (node.name, node.cluster, *key): 1
-        for key, problem in found.items()
+        (node.name, node.cluster, problem.health, problem.cause): 1
+        for problem in every
         for node in problem.nodes
     }
-    yield _gauges("nodes", "Nodes by health.", "health", count_by_health(snapshot.nodes))
+    yield _gauges("nodes", "Nodes by health.", "health", count_by_health(nodes))
     yield _gauges("problem_nodes", "Nodes that are not healthy, by cause.", "health cause", sizes)
     yield _gauges("lost_cores", "Cores that take no new job, by cause.", "health cause", losses)
     labels = "node cluster health cause"
-    yield _gauges("node_problem", "1 for each node that is not healthy.", labels, each)
+    yield _gauges("node_problem", "1 for each problem of each node.", labels, each)
+    strangers = sum(node.verdict.health == "no_probe" and not node.expected for node in nodes)
+    yield _gauge("unmanaged_nodes", "Nodes with no probe that are not expected either.", strangers)
 
 
 def _slot_metrics(snapshot: Snapshot) -> Iterator[Metric]:

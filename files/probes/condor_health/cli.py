@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from . import commands
+from .common.version import VERSION
 from .config import DEFAULT_PATH
 from .options import ConfigError
 from .result import EXIT_CODES
@@ -40,6 +41,7 @@ def _parser(chosen: str) -> argparse.ArgumentParser:
     parser = _Parser(prog="condor-health", description="The health of this HTCondor execute node.")
     config_help = f"the probe's config (default: {DEFAULT_PATH})"
     parser.add_argument("--config", metavar="FILE", default=DEFAULT_PATH, help=config_help)
+    parser.add_argument("--version", action="version", version=f"%(prog)s {VERSION}")
     subparsers = parser.add_subparsers(metavar="COMMAND", required=True)
     modules = {
         module.name.replace("_", "-"): module.name

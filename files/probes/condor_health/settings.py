@@ -43,6 +43,11 @@ class Settings(Configurable):
     )
 
     @property
+    def is_installed_probe(self) -> bool:
+        """The startd is fed from the usual folder, and has nothing to do with any other probe."""
+        return self.live_folder == Path(DEFAULT_RUN_DIR)
+
+    @property
     def live_folder(self) -> Path:
         if self.run_dir:
             return Path(self.run_dir)

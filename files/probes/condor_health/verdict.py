@@ -81,6 +81,7 @@ class Verdict:
     overrides: list[Override]
     # Holds and checks that have an effect, in the order in which reasons are given.
     problems: list[Standing]
+    gate: Standing | None = None
 
     def having(self, effect: Effect) -> list[Standing]:
         return [problem for problem in self.problems if problem.effect == effect]
@@ -88,6 +89,10 @@ class Verdict:
     @property
     def closed(self) -> bool:
         return any(problem.enforced for problem in self.having("close"))
+
+    @property
+    def turns_jobs_away(self) -> bool:
+        return any(problem.blocks and problem.enforced for problem in self.problems)
 
     @property
     def status(self) -> Status:
@@ -113,6 +118,7 @@ class Verdict:
         }
         notes = [f"hold: {hold.describe()}" for hold in self.holds]
         notes += [f"override: {override.describe()}" for override in self.overrides]
+        notes += [f"gate: {self.gate.reason}"] if self.gate else []
         return {
             "status": self.status,
             "reason": self.problems[0].reason if self.problems else "",
@@ -131,8 +137,12 @@ def decide(
     ledger: Ledger,
     *,
     enforce: bool,
+    gate: Standing | None = None,
 ) -> Verdict:
-    """`results` has each check's result and the time since which it has held."""
+    """`results` has each check's result and the time since which it has held.
+
+    `gate` is the audit's warning, if it has one.
+    """
 
     def overridden(name: str) -> bool:
         return any(override.covers(name) for override in ledger.overrides)
@@ -154,8 +164,8 @@ def decide(
     held = [
         Standing(HOLD, fail(hold.source, hold.describe()), "close", hold.since) for hold in holds
     ]
-    active = sorted((each for each in standings.values() if each.effect != "none"), key=_precedence)
-    return Verdict(standings, holds, ledger.overrides, held + active)
+    active = [each for each in (gate, *standings.values()) if each and each.effect != "none"]
+    return Verdict(standings, holds, ledger.overrides, held + sorted(active, key=_precedence), gate)
 
 
 def _precedence(standing: Standing) -> tuple[int, int, int]:

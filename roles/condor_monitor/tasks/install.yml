@@ -32,6 +32,7 @@
 - name: Install the program
   nodehealth.condor.zipapp:
     package: monitor/condor_health_pool
+    include: [probes/condor_health/common]
     interpreter: "{{ condor_monitor_python }} -I"
     dest: "{{ __condor_monitor_program }}"
     validate: "{{ condor_monitor_python }} -I %s --help"

@@ -80,3 +80,21 @@ tests:
       - expr: count by (alertname) (ALERTS{alertstate="firing"})
         eval_time: 7h
         exp_samples: [{ labels: '{alertname="CondorScheddMissing"}', value: 1 }]
+
+  - name: a node with no gate raises an alert, as does an expected node with no probe
+    interval: 1m
+    input_series:
+      - { series: 'condor_pool_problem_nodes{health="ungated", cause="gate:missing"}', values: 1+0x40 }
+      - { series: 'condor_pool_problem_nodes{health="no_probe", cause="probe:absent"}', values: 3+0x19 4+0x20 }
+      - { series: condor_pool_unmanaged_nodes, values: 3+0x40 }
+      - { series: 'condor_pool_problem_nodes{health="closed", cause="node:draining"}', values: 9+0x40 }
+      - { series: 'condor_pool_nodes{health="closed"}', values: 9+0x40 }
+    promql_expr_test:
+      - expr: count by (alertname) (ALERTS{alertstate="firing", alertname=~".*Nodes.*"})
+        eval_time: 19m
+        exp_samples: [{ labels: '{alertname="CondorNodesUngated"}', value: 1 }]
+      - expr: count by (alertname) (ALERTS{alertstate="firing", alertname=~".*Nodes.*"})
+        eval_time: 40m
+        exp_samples:
+          - { labels: '{alertname="CondorNodesUngated"}', value: 1 }
+          - { labels: '{alertname="CondorNodesWithoutProbe"}', value: 1 }

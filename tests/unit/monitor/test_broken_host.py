@@ -11,7 +11,8 @@ import pytest
 
 from condor_health_pool.cli import main
 
-SOURCE = Path(__file__).parents[3] / "files/monitor"
+FILES = Path(__file__).parents[3] / "files"
+SOURCE = f"{FILES}/monitor:{FILES}/probes"
 
 
 @contextmanager
@@ -19,7 +20,7 @@ def started(*arguments, before="", **environment):
     script = f"{before}\nfrom condor_health_pool.cli import main\nraise SystemExit(main())"
     with subprocess.Popen(
         [sys.executable, "-c", script, *arguments],
-        env={**os.environ, "PYTHONPATH": str(SOURCE), "CONDOR_CONFIG": "ONLY_ENV", **environment},
+        env={**os.environ, "PYTHONPATH": SOURCE, "CONDOR_CONFIG": "ONLY_ENV", **environment},
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,

@@ -166,3 +166,14 @@ def test_promtool_passes_the_alert_rules():
         check=False,
     )
     assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.mark.parametrize(
+    ("health", "expected", "state"),
+    [("ungated", False, 1), ("no_probe", True, 1), ("no_probe", False, 0), ("closed", True, 0)],
+)
+def test_one_unprotected_node_in_a_hundred_is_a_warning(monkeypatch, health, expected, state):
+    nodes = [Node("odd", Verdict(health), 8, expected=expected), *[Node("n", Verdict(), 8)] * 99]
+    monkeypatch.setattr(checks, "read_nodes", lambda _: nodes)
+    limits = argparse.Namespace(warning=minimum("90%"), critical=minimum("75%"))
+    assert checks.healthy(SimpleNamespace(settings=Settings()), limits).state == state

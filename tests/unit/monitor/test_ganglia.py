@@ -6,7 +6,7 @@ from pathlib import Path
 import classad2
 import pytest
 
-from condor_health_pool.health import judge
+from condor_health_pool.judging import judge
 
 FILE = Path(__file__).parents[3] / "roles/condor_monitor/files/ganglia-metrics"
 VALUES = dict(re.findall(r'Name = "(\w+)";.*?Value = (.*?);', FILE.read_text(), re.DOTALL))
@@ -40,6 +40,9 @@ def metric(name, attributes):
         ({"NODE_IS_HEALTHY": False, "NodeHealthGate": None}, "probe:silent"),
         ({**OPEN, "NODE_IS_HEALTHY": False}, "site:unhealthy"),
         ({**OPEN, "Offline": True}, "node:offline"),
+        ({**OPEN, "NodeHealthBeat": 978, "NodeHealthGrace": 20}, "probe:silent"),
+        ({**OPEN, "NodeHealthUngated": "purged"}, "gate:missing"),
+        ({**OPEN, "NodeHealthInService": False, "SlotBrokenReason": "x"}, "condor:broken"),
     ],
 )
 def test_ganglia_names_the_cause_that_status_does(ad, cause):

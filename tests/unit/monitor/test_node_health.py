@@ -8,6 +8,7 @@ from condor_health_pool import census, health
 from condor_health_pool.commands import node, status
 from condor_health_pool.errors import PoolError
 from condor_health_pool.health import Node, Verdict
+from condor_health_pool.judging import judge
 from condor_health_pool.settings import Place
 
 HEALTHY = {
@@ -26,6 +27,10 @@ HEALTHY = {
 }
 SHUT = {"NODE_IS_HEALTHY": False, "NodeHealthGate": classad2.Value.Undefined}
 FAULT = {"NodeHealthStatus": "fail", "NodeHealthCause": "x:y", "NodeHealthReason": "why"}
+OLD_SCRIPT = {"NODE_IS_HEALTHY": True}
+GATED = classad2.ExprTree("true && MY.NodeHealthGate")
+WITH_HEALTHY = classad2.ExprTree("Healthy && START")
+FOR_SOME_JOBS = classad2.ExprTree("TARGET.Short =?= true && TARGET.X =!= false && NodeHealthGate")
 
 
 class Collector:
@@ -54,6 +59,22 @@ class Collector:
         ({"NodeHealthOverride": "until noon"}, ("warning", "admin:override", True)),
         ({"NodeHealthGate": None}, ("no_probe", "probe:absent", True)),
         ({"Offline": True}, ("missing", "node:offline", False)),
+        ({**SHUT, **FAULT, **OLD_SCRIPT, "NodeHealthOk": False}, ("closed", "x:y", False)),
+        ({**SHUT, **OLD_SCRIPT, "NodeHealthBeat": 970}, ("silent", "probe:silent", False)),
+        ({"NodeHealthBeat": 978, "NodeHealthGrace": 20}, ("silent", "probe:silent", True)),
+        ({"NODE_IS_HEALTHY": False, "Start": GATED}, ("healthy", "", True)),
+        ({"NodeHealthGate": None, "NodeHealthUngated": "gone"}, ("ungated", "gate:missing", True)),
+        ({**SHUT, "NodeHealthBeat": 900, "Start": True}, ("ungated", "gate:missing", True)),
+        ({"SlotBrokenReason": "bad folder"}, ("closed", "condor:broken", False)),
+        ({"Healthy": 0, "Requirements": WITH_HEALTHY}, ("closed", "condor:unhealthy", False)),
+        ({"Healthy": 1, "Requirements": WITH_HEALTHY}, ("healthy", "", True)),
+        ({"Healthy": False}, ("healthy", "", True)),
+        ({"Draining": True, "Requirements": False}, ("closed", "node:draining", False)),
+        ({"Draining": True, "Start": GATED}, ("refusing", "node:draining", True)),
+        ({"Requirements": False, "State": "Unclaimed"}, ("closed", "node:stopping", False)),
+        ({"Requirements": False, "State": "Preempting"}, ("healthy", "", True)),
+        ({"Start": False}, ("closed", "site:start", False)),
+        ({"Start": FOR_SOME_JOBS}, ("healthy", "", True)),
     ],
 )
 def test_a_slots_ad_gives_the_nodes_health(changes, wanted):
@@ -63,11 +84,23 @@ def test_a_slots_ad_gives_the_nodes_health(changes, wanted):
     assert (verdict.health, verdict.cause, verdict.takes_jobs) == wanted
 
 
+def test_checks_that_are_ignored_are_no_further_problem():
+    records = [
+        {"Check": "load", "Code": "high", "Status": "warn", "Effect": "warn"},
+        {"Check": "bmc", "Code": "timeout", "Status": "unknown", "Effect": "none"},
+        {"Check": "gpu", "Code": "timeout", "Status": "unknown", "Effect": "warn"},
+        {"Check": "clock", "Code": "off", "Status": "warn"},
+    ]
+    warning = {"NodeHealthStatus": "warn", "NodeHealthCause": "load:high"}
+    verdict = judge({**HEALTHY, **warning, "NodeHealthProblems": records})
+    assert [other.cause for other in verdict.others] == ["gpu:timeout", "clock:off"]
+
+
 def test_two_startds_on_one_machine_are_one_node_with_the_worse_health():
     closed = Verdict("closed", takes_jobs=False)
     expected = {"n1": Place("a"), "n2": Place("b")}
     nodes, absent = census.present_nodes([(HEALTHY, Verdict()), (HEALTHY, closed)], expected)
-    assert (nodes, absent) == ([Node("n1", closed, 16, "a")], {"n2": Place("b")})
+    assert (nodes, absent) == ([Node("n1", closed, 16, "a", expected=True)], {"n2": Place("b")})
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,15 @@
 """The commands as an admin runs them, with no HTCondor."""
 
+import itertools
 import os
+import re
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 import pytest
 
+from condor_health_pool import cli as pool_cli
 from lab.waiting import wait_until
 
 
@@ -102,3 +106,30 @@ def test_each_new_reader_of_the_fifo_gets_an_ad_and_a_second_probe_is_refused(pr
             ad = wait_until(reader.read, "an ad", timeout=60, interval=0.05)
             assert ad.startswith(b"NodeHealthOk = true\n")
     assert "another probe" in probe.run("watch").stderr
+
+
+def test_an_ad_with_news_asks_for_an_update_and_a_mere_beat_does_not(probe):
+    """On releases with HTCONDOR-3709, nothing else gets a verdict into an idle slot."""
+    probe.configure({"fan": probe.switch("fan")})
+    probe.start()
+
+    def endings():
+        pattern = r"^NodeHealthOk = (\w+)$.*?^(-.*?)$"
+        return re.findall(pattern, (probe.folder / "ads").read_text(), re.DOTALL | re.MULTILINE)
+
+    for value, passing in (("good", "true"), ("bad", "false"), ("good", "true")):
+        probe.set("fan", value)
+        wait_until(lambda passing=passing: endings()[-1:] == [(passing, "-")], "a mere beat")
+    first_of_each = [next(ads) for _, ads in itertools.groupby(endings(), lambda ad: ad[0])]
+    assert [ending for _, ending in first_of_each[-3:]] == ["- update:true"] * 3
+
+
+def test_both_programs_and_the_ad_give_the_collections_version(probe, capsys):
+    galaxy = (Path(__file__).parents[3] / "galaxy.yml").read_text()
+    version = re.search(r"^version: (.*)", galaxy, re.MULTILINE)[1]
+    assert probe.run("--version").stdout == f"condor-health {version}\n"
+    with pytest.raises(SystemExit, match="0"):
+        pool_cli.main(["--version"])
+    assert capsys.readouterr().out == f"condor-health-pool {version}\n"
+    probe.start()
+    assert probe.wait_ad()["NodeHealthVersion"] == version

@@ -1,4 +1,5 @@
 import itertools
+import time
 from pathlib import Path
 
 import classad2
@@ -8,10 +9,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from condor_health.rollout.condor_config import choose_folder, in_reading_order, parse_verbose
+from condor_health.common.gate import is_gated, is_never_true
+from condor_health.condor.config import parse_verbose
+from condor_health.rollout.condor_config import choose_folder, in_reading_order
 from condor_health.rollout.gate import overrides
-from condor_health.rollout.gated import is_gated
-from condor_health.rollout.startd import parse_slots
 
 TEMPLATE = Path(__file__).resolve().parents[3] / "roles/condor_health/templates/gate.conf.j2"
 FRESH = {"MyCurrentTime": 100, "NodeHealthBeat": 99, "NodeHealthOk": True, "NodeHealthReason": ""}
@@ -49,6 +50,11 @@ def test_the_gate_is_true_or_undefined(attributes, enforcing, lenient):
     assert evaluate("NodeHealthGate", attributes) is enforcing
     assert evaluate("NodeHealthGate", attributes, fail_open=True) is lenient
     assert evaluate("NodeHealthGate", attributes, mode="observe") is lenient
+
+
+def test_a_forged_clock_does_not_pass_a_live_probe_off_as_silent():
+    forged = {**SICK, "NodeHealthBeat": int(time.time()), "MyCurrentTime": 2**40}
+    assert evaluate("NodeHealthGate", forged, fail_open=True) is UNDEFINED
 
 
 def test_only_a_live_probe_evicts():
@@ -104,6 +110,15 @@ def test_what_counts_as_gated_is_never_true_behind_a_closed_gate(start):
     assert not (is_gated(start) and any(ad.eval("Start") is True for ad in ads))
 
 
+@given(EXPRESSIONS)
+def test_what_counts_as_never_true_is_not_true_behind_an_open_gate(start):
+    ads = [
+        classad2.ClassAd(f"[a = {a}; b = {b}; NodeHealthGate = true; Start = {start}]")
+        for a, b in itertools.product(["true", "false", "undefined"], repeat=2)
+    ]
+    assert not (is_never_true(start) and any(ad.eval("Start") is True for ad in ads))
+
+
 def test_every_name_that_beats_start_is_wrapped():
     names = ["START", "STARTD.START", "SLOT_TYPE_2_START", "SLOT_TYPE_1", "SCHEDD.START", "RESTART"]
     expected = ["SLOT_TYPE_1_START", "SLOT_TYPE_2_START", "STARTD.START"]
@@ -128,11 +143,3 @@ def test_macros_come_with_their_origin():
         "START": ("STARTD.START", "a ||  b", "/etc/x, line 3"),
         "LOG": ("LOG", "/log", "<Default>"),
     }
-
-
-def test_slots_are_told_from_the_daemons_own_ad():
-    (slot,) = parse_slots(
-        'Name = "node"\n\nName = "slot1@node"\nState = "Unclaimed"\nStart = true\n'
-        "MyCurrentTime = 100\nNodeHealthBeat = 80\n\n"
-    )
-    assert (slot.name, slot.gated, slot.fresh, slot.available) == ("slot1@node", False, False, True)

@@ -9,10 +9,10 @@ from ansible_collections.nodehealth.condor.plugins.plugin_utils.zipapp import bu
 from hypothesis import given
 from hypothesis import strategies as st
 
+from condor_health.condor.tools import NodeError
 from condor_health.options import ConfigError
 from condor_health.rollout import access, packages
 from condor_health.rollout.condor_config import choose_folder
-from condor_health.rollout.errors import NodeError
 from condor_health.rollout.layers import parse_checks
 from condor_health.rollout.request import Request
 

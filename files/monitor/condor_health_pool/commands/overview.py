@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from .. import output
-from ..health import count_by_health
+from ..health import count_by_health, count_by_version
 from ..output import Column, plural
 from ..pool import Pool
 from ..snapshot import Snapshot
@@ -38,6 +38,7 @@ def describe(snapshot: Snapshot) -> dict[str, Any]:
         errors["schedd"] = "the collector knows no schedd"
     document: dict[str, Any] = {
         "nodes": count_by_health(snapshot.nodes),
+        "versions": count_by_version(snapshot.nodes),
         "cores": {
             "total": usage.total_cores,
             "claimed": usage.claimed_cores,
@@ -66,6 +67,7 @@ def _paragraphs(document: dict[str, Any]) -> Iterator[str]:
         f" ({cores['percent_full']:g}% full), {cores['free']:,} free,"
         f" {cores['idle_on_closed_nodes']:,} idle on closed nodes",
         f"Nodes:       {_listed(document['nodes'])}",
+        f"Probes:      {_versions(document['versions'])}",
         f"Slots:       {_listed(document['slots'])}",
         f"Draining:    {plural(len(draining), 'node')}{': ' if draining else ''}{names}",
         f"Jobs:        {_job_counts(document['jobs'])}",
@@ -84,6 +86,11 @@ def _paragraphs(document: dict[str, Any]) -> Iterator[str]:
 
 def _listed(counts: dict[str, int]) -> str:
     parts = [f"{count:,} {name.replace('_', ' ')}" for name, count in counts.items() if count]
+    return ", ".join(parts) or "none"
+
+
+def _versions(counts: dict[str, int]) -> str:
+    parts = [f"{count:,} of version {version}" for version, count in counts.items()]
     return ", ".join(parts) or "none"
 
 

@@ -25,30 +25,32 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--all",
         action="store_true",
-        help=f"list every node, not only the first {_NODES_SHOWN} of each problem",
+        help=f"list each node's every problem, and more than {_NODES_SHOWN} nodes for each",
     )
     output.add_format_options(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     nodes = read_nodes(Pool.from_arguments(args))
-    found = problems(nodes)
+    first, every = problems(nodes), problems(nodes, every=True)
     healthy = [node for node in nodes if node.verdict.health == "healthy"]
     if args.format == "table":
         print(_summary(nodes))
-        for problem in found:
+        for problem in every if args.all else first:
             print(f"\n{_describe(problem, len(nodes) if args.all else _NODES_SHOWN)}")
+        if not args.all and (more := sum(len(node.verdict.others) for node in nodes)):
+            print(f"\nThese nodes have {plural(more, 'further problem')} (--all lists them).")
         if args.all and healthy:
             print(f"\nHEALTHY  {plural(len(healthy), 'node')}")
             print(output.table([Column("node"), Column("cores")], [n.row() for n in healthy]))
         return 0
-    rows = [node.row() for problem in found for node in problem.nodes]
+    rows = [node.row() for problem in first for node in problem.nodes]
     rows += [node.row() for node in healthy]
     document = {
         "counts": count_by_health(nodes),
         "cores": sum(node.cores or 0 for node in nodes),
-        "cores_lost": sum(problem.cores_lost for problem in found),
-        "problems": [problem.row() for problem in found],
+        "cores_lost": sum(problem.cores_lost for problem in first),
+        "problems": [problem.row() for problem in every],
         "nodes": rows,
     }
     output.emit(args.format, document, [Column(key) for key in _CSV_KEYS], rows)

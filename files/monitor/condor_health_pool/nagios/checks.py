@@ -101,7 +101,7 @@ def startds(pool: Pool, args: argparse.Namespace) -> Outcome:
 
 
 def healthy(pool: Pool, args: argparse.Namespace) -> Outcome:
-    """Enough nodes have a probe that finds no reason to close them."""
+    """Enough nodes have a probe that finds no reason to close them, and none lacks its gate."""
     nodes = read_nodes(pool)
     counts = count_by_health(nodes)
     good = sum(counts[health] for health in IN_SERVICE)
@@ -110,6 +110,8 @@ def healthy(pool: Pool, args: argparse.Namespace) -> Outcome:
     message = "; ".join([f"{good:,} of {plural(len(nodes), 'node')} healthy", *causes])
     message += _caveat(pool)
     outcome = at_least(message, "healthy", good, len(nodes), args.warning, args.critical)
+    if outcome.state is State.OK and any(node.unprotected for node in nodes):
+        outcome = replace(outcome, state=State.WARNING)
     others = [f"{name}={count};;;0" for name, count in counts.items() if name not in IN_SERVICE]
     return replace(outcome, perfdata=" ".join([outcome.perfdata, *others]))
 

@@ -19,6 +19,7 @@ from ..slots import Slot, measure
 
 # A sign and words for each colour.
 LOOKS: dict[Health, tuple[str, str]] = {
+    "ungated": ("!", "ungated"),
     "closed": ("\N{MULTIPLICATION X}", "closed"),
     "silent": ("?", "probe silent"),
     "missing": ("\N{EMPTY SET}", "missing"),
@@ -28,6 +29,7 @@ LOOKS: dict[Health, tuple[str, str]] = {
     "warning": ("\N{BLACK UP-POINTING TRIANGLE}", "warning"),
     "healthy": ("\N{CHECK MARK}", "healthy"),
 }
+_UNUSED = ("takes_jobs", "version")
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,7 @@ def _map_entries(nodes: Sequence[Node], slots: Sequence[Slot]) -> list[dict[str,
     draining = {slot.node for slot in slots if slot.draining}
     return [
         {
-            **{key: value for key, value in node.row().items() if value},
+            **{key: value for key, value in node.row().items() if value and key not in _UNUSED},
             **({"draining": True} if node.name in draining else {}),
             # Slots with a job come first, so that a node fills from its top left.
             "slots": sorted(in_use[node.name], key=lambda slot: (not slot[1], slot[2], slot[1])),

@@ -7,8 +7,8 @@ import json
 import sys
 from pathlib import Path
 
+from ..condor.tools import NodeError
 from ..rollout.condor_config import CondorConfig
-from ..rollout.errors import NodeError
 from ..rollout.gate import check_gate, gate_path
 from ..rollout.steps import STEPS, run_step
 

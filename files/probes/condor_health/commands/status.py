@@ -7,6 +7,7 @@ import json
 import os
 import time
 
+from ..condor.in_force import with_live_slots
 from ..config import load_settings
 from ..ledger_store import LedgerStore
 from ..report import STATUS_FILE, STATUS_VERSION, Report, add_json_flag, print_report
@@ -21,7 +22,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    return print_report(current_report(load_settings(args.config)), as_json=args.json)
+    settings = load_settings(args.config)
+    report = {"takes_jobs": None, "ungated": "", **current_report(settings)}
+    if settings.is_installed_probe:
+        report = with_live_slots(report)
+    return print_report(report, as_json=args.json)
 
 
 def current_report(settings: Settings) -> Report:

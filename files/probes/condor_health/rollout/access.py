@@ -12,10 +12,10 @@ from pathlib import Path
 from typing import Any
 
 from ..check import Check
+from ..condor.tools import NodeError
 from ..options import ConfigError
 from ..ownership import require_trusted
 from ..tool_check import ToolCheck
-from .errors import NodeError
 from .layers import Checks
 
 # Time for a check to report its own timeout before sudo ends the tool.

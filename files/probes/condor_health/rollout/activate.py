@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from ..common.gate import GATE, RELAY, is_gated
+from ..common.slots import Slot
+from ..condor.tools import NodeError, call
+from ..service.refresh import refresh_ad
 from . import installed
 from .condor_config import CondorConfig
-from .errors import NodeError
 from .gate import gate_path
-from .gated import GATE
 from .request import Request
-from .startd import Slot, Startd
+from .startd import ManagedStartd
 from .system import poll
 
 # A check that hangs can keep the probe from being ready; that node is then rightly closed.
@@ -25,22 +28,30 @@ _NO_ANSWER = "the startd does not answer, so nothing shows that it follows the n
 def apply_gate(request: Request, *, changed: bool) -> dict[str, Any]:
     """Reconfigures HTCondor if the file changed, now or in a run that was interrupted."""
     condor = CondorConfig()
-    startd = Startd(condor, request.variables.condor_unit)
-    slots = startd.slots()
+    startd = ManagedStartd(condor, request.variables.condor_unit)
+    slots = startd.slots_if_running()
     if slots is None:
         return {"changed": False}
     wanted = {name: macro.value for name, macro in condor.look_up(GATE, "StartError").items()}
 
     def follows() -> bool:
-        return all(startd.macro(name) == value for name, value in wanted.items())
+        with suppress(NodeError):
+            live = {name: macro.value for name, macro in startd.macros(*wanted).items()}
+            snapshot = startd.snapshot()
+            # Not by the live ads, in which the probe may be supplying the gate.
+            gated = all(is_gated(slot.start) and slot.has_gate for slot in snapshot.configured)
+            return live == wanted and gated and RELAY in snapshot.cron
+        return False
 
-    needed = changed or bool(slots and not (follows() and all(slot.gated for slot in slots)))
+    needed = changed or (any(slot.available for slot in slots) and not follows())
     if needed:
         poll(installed.report, lambda report: report["ready"], _READY_WAIT)
         startd.reconfigure()
         # A startd that is shutting down may never follow.
         poll(follows, bool, _STARTD_WAIT if any(slot.available for slot in slots) else 0)
-    slots = poll(startd.slots, lambda found: found is None or _all_fed(found), _STARTD_WAIT)
+    slots = poll(
+        startd.slots_if_running, lambda found: found is None or _all_fed(found), _STARTD_WAIT
+    )
     if slots and _starved(slots):
         raise NodeError(
             "the probe's verdicts do not reach the startd: see `systemctl status condor-health`,"
@@ -54,16 +65,16 @@ def _all_fed(slots: list[Slot]) -> bool:
 
 
 def _starved(slots: list[Slot]) -> bool:
-    waiting = any(slot.configured and slot.available for slot in slots)
+    waiting = any(slot.has_gate and slot.available for slot in slots)
     return waiting and not any(slot.fresh for slot in slots)
 
 
 def rescue(request: Request) -> dict[str, Any]:
     """After a failed run: lifts the gate if no verdict gets through to open it."""
-    startd = Startd(CondorConfig(), request.variables.condor_unit)
+    startd = ManagedStartd(CondorConfig(), request.variables.condor_unit)
 
     def fed() -> bool:
-        return "pid" in installed.report() and not _starved(startd.slots() or [])
+        return "pid" in installed.report() and not _starved(startd.slots_if_running() or [])
 
     if poll(fed, bool, _RESCUE_WAIT):
         return {"changed": False}
@@ -80,15 +91,24 @@ def lift_gate(request: Request) -> dict[str, Any]:
     with condor.with_file(path, "") as future:
         future.raw()
     Path(path).unlink(missing_ok=True)
-    startd = Startd(condor, request.variables.condor_unit)
-    slots = startd.slots()
-    if slots is None or not (changed or any(slot.configured for slot in slots)):
+    startd = ManagedStartd(condor, request.variables.condor_unit)
+    slots = startd.slots_if_running()
+    if slots is None or not (changed or any(slot.has_gate for slot in slots)):
         return {"changed": changed}
     startd.reconfigure()
-    if not _lifted(poll(startd.slots, _lifted, _STARTD_WAIT)):
+    if not _lifted(poll(startd.slots_if_running, _lifted, _STARTD_WAIT)):
         raise NodeError("the startd has not dropped the gate: see the StartLog")
     return {"changed": True}
 
 
 def _lifted(slots: list[Slot] | None) -> bool:
-    return slots != [] and not any(slot.configured and slot.available for slot in slots or [])
+    return slots != [] and not any(slot.has_gate and slot.available for slot in slots or [])
+
+
+def clear_ungated_mark(request: Request) -> None:
+    """A probe that outlived its gate has told the pool so, which stands until a restart."""
+    file = request.stage / "refresh.ad"
+    file.write_text(refresh_ad(ungated=""))
+    with suppress(NodeError):
+        if ManagedStartd(CondorConfig(), request.variables.condor_unit).address():
+            call("condor_update_machine_ad", str(file))

@@ -1,53 +1,20 @@
-"""Reads HTCondor's config as the startd sees it, or as it would with one file changed."""
+"""HTCondor's config as it would be with one file changed, and the place for that file."""
 
 from __future__ import annotations
 
 import os
-import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
 
-from .errors import NodeError
-from .system import call, output
+from ..condor.config import Config, words
+from ..condor.tools import NodeError
 
 _USUAL_FOLDER = "/etc/condor/config.d"
-_DEFINITION = re.compile(
-    r"^(?P<name>[\w.]+) (?:= ?(?P<line>.*)|@=(?P<tag>\w+)\n(?P<block>(?s:.*?))\n@(?P=tag))"
-    r"(?:\n # at: (?P<origin>.*))?$",
-    re.MULTILINE,
-)
 
 
-class Macro(NamedTuple):
-    # With `STARTD.` in front, where that is the definition that counts.
-    name: str
-    value: str
-    origin: str
-
-
-class CondorConfig:
-    def __init__(self, root_file: str | None = None) -> None:
-        self._env = {"CONDOR_CONFIG": root_file} if root_file else {}
-
-    def raw(self) -> dict[str, str]:
-        """Every macro, by its name in upper case."""
-        dump = output("condor_config_val", "-subsystem", "STARTD", "-dump", env=self._env)
-        return {macro.name.upper(): macro.value for macro in _definitions(dump)}
-
-    def look_up(self, *names: str) -> dict[str, Macro]:
-        """Those that are defined, expanded, by their names in upper case."""
-        # It exits with 1 for a name that is not defined; `raw` tells of a broken config.
-        done = call("condor_config_val", "-subsystem", "STARTD", "-verbose", *names, env=self._env)
-        return parse_verbose(done.stdout)
-
-    def files(self) -> list[str]:
-        """In the order in which they are read."""
-        listed = output("condor_config_val", "-config", env=self._env)
-        return [line.strip() for line in listed.splitlines() if line.strip()]
-
+class CondorConfig(Config):
     def folders(self) -> list[str]:
         macro = self.look_up("LOCAL_CONFIG_DIR").get("LOCAL_CONFIG_DIR")
         return list(map(os.path.normpath, words(macro.value if macro else "")))
@@ -71,24 +38,6 @@ class CondorConfig:
             lines += [_include(str(draft) if file == path else file) for file in order]
             root.write_text("\n".join([*lines, "LOCAL_CONFIG_DIR =", "LOCAL_CONFIG_FILE =", ""]))
             yield CondorConfig(str(root))
-
-
-def parse_verbose(text: str) -> dict[str, Macro]:
-    return {plain_name(macro.name): macro for macro in _definitions(text) if macro.value}
-
-
-def _definitions(text: str) -> Iterator[Macro]:
-    for found in _DEFINITION.finditer(text):
-        value = (found["line"] or found["block"] or "").replace("\n", " ").strip()
-        yield Macro(found["name"], value, found["origin"] or "")
-
-
-def plain_name(name: str) -> str:
-    return name.upper().removeprefix("STARTD.")
-
-
-def words(value: str) -> list[str]:
-    return value.replace(",", " ").split()
 
 
 def choose_folder(folders: list[str]) -> str:

@@ -6,20 +6,24 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from .condor_config import CondorConfig, Macro, plain_name, words
-from .errors import NodeError
-from .gated import GATE, is_gated
-from .paths import GATE_NAME
-from .system import call
+from ..common.gate import GATE, GATE_FILE, RELAY, is_gated
+from ..condor.config import Macro, plain_name, require_syntax, words
+from ..condor.startd import Startd
+from ..condor.tools import NodeError
+from .condor_config import CondorConfig
 
-RELAY = "NODEHEALTH"
 _EVICTION = ("PREEMPT", "WANT_SUSPEND", "WANT_HOLD", "MAXJOBRETIREMENTTIME")
 _LISTS = {"STARTD_ATTRS": GATE, "STARTD_CRON_JOBLIST": RELAY}
 _DERIVED = (GATE.upper(), "NODE_IS_HEALTHY", "STARTERROR")
+_CLAUSES = "SLOT_REQUIREMENTS_CLAUSES"
+_RIVALRIES = {
+    "NODE_IS_HEALTHY": "hides a silent probe from those who read that attribute",
+    "Start": "removes the health gate",
+}
 
 
 def gate_path(config: CondorConfig) -> str:
-    return f"{config.drop_in_folder()}/{GATE_NAME}"
+    return f"{config.drop_in_folder()}/{GATE_FILE}"
 
 
 def site_policy(config: CondorConfig, path: str) -> dict[str, Any]:
@@ -33,7 +37,9 @@ def site_policy(config: CondorConfig, path: str) -> dict[str, Any]:
     )
     return {
         "path": path,
-        "overrides": {knob: overrides(knob, raw) for knob in ("START", *_EVICTION, *_LISTS)},
+        "overrides": {
+            knob: overrides(knob, raw) for knob in ("START", _CLAUSES, *_EVICTION, *_LISTS)
+        },
         "reads_start_error": any("starterror" in value.lower() for value in readers),
     }
 
@@ -58,7 +64,7 @@ def check_gate(config: CondorConfig, path: str, text: str) -> list[str]:
         others = future.look_up(*_LISTS, *_DERIVED)
     derived = [others[name] for name in _DERIVED if name in others]
     for macro in (*starts.values(), *evictions.values(), *derived):
-        _require_syntax(macro)
+        require_syntax(macro)
     problems = [
         _undone(macro, "removes the health gate", f"($({macro.name})) && ...")
         for macro in starts.values()
@@ -82,14 +88,25 @@ def check_gate(config: CondorConfig, path: str, text: str) -> list[str]:
 def _undone(macro: Macro, effect: str, remedy: str) -> str:
     return (
         f"{macro.origin}: {macro.name} {effect}. Move the line to a file in config.d that sorts"
-        f" before {GATE_NAME}, or write {macro.name} = {remedy}"
+        f" before {GATE_FILE}, or write {macro.name} = {remedy}"
     )
 
 
-def _require_syntax(macro: Macro) -> None:
-    # condor_config_val lets bad ClassAd syntax pass, and the startd then exits on it.
-    if call("classad_eval", "-quiet", "", f"isError(false && ({macro.value}))").status:
-        raise NodeError(
-            f"{macro.name} is not a valid ClassAd expression: {macro.value:.500}"
-            f" (see condor_config_val -verbose {macro.name})"
-        )
+def rival_scripts(startd: Startd) -> list[str]:
+    """A warning for each of the site's cron jobs that publishes what the gate's file does."""
+    try:
+        snapshot = startd.snapshot()
+    except NodeError:
+        return []
+    notes = []
+    for attribute, effect in _RIVALRIES.items():
+        for job in snapshot.jobs_setting(attribute):
+            # A job that prints several ads has a tag after its name.
+            knob = f"STARTD_CRON_{job.partition('.')[0]}_EXECUTABLE"
+            script = startd.macros(knob).get(knob, Macro(knob, "its script", "no file"))
+            notes.append(
+                f"the STARTD_CRON job {job} ({script.value}; {script.origin}) publishes"
+                f" {attribute}, which {effect}. Take it out of STARTD_CRON_JOBLIST, and run the"
+                " script as a `command` check"
+            )
+    return notes

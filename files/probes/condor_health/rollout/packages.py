@@ -9,11 +9,10 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from ..check import Check
+from ..condor.tools import NodeError, call
 from ..programs import find_program
 from ..tool_check import ToolCheck
 from .access import ipmi_devices, through_sudo
-from .errors import NodeError
-from .system import call
 
 _FAMILIES = {"debian": "debian", "ubuntu": "debian", "rhel": "rhel", "fedora": "rhel"}
 # Unlike apt and dnf, these refuse to take along what has come to depend on a package.

@@ -14,5 +14,3 @@ SERVICE = "condor-health.service"
 UNIT = f"/etc/systemd/system/{SERVICE}"
 SUDOERS = "/etc/sudoers.d/condor-health"
 UDEV_RULE = "/etc/udev/rules.d/90-condor-health.rules"
-# HTCondor reads config.d in name order, and the gate must wrap what the site's files set.
-GATE_NAME = "zz-condor-health.conf"

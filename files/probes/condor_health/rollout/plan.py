@@ -8,17 +8,16 @@ from pathlib import Path
 from typing import Any
 
 from ..check import Check
+from ..condor.tools import NodeError, call
 from ..config import VERSION, preflight_problems
 from ..options import ConfigError
 from ..programs import find_program
 from ..settings import DEFAULT_RUN_DIR, DEFAULT_STATE_DIR
 from . import access, defaults, gate, installed, layers, packages, paths
 from .condor_config import CondorConfig
-from .errors import NodeError
 from .layers import Checks
 from .record import Record
 from .request import Request
-from .system import call
 from .variables import Variables
 
 Plan = dict[str, Any]

@@ -7,8 +7,8 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+from ..condor.tools import NodeError
 from . import paths
-from .errors import NodeError
 
 VERSION = 1
 

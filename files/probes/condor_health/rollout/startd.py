@@ -1,64 +1,61 @@
-"""Asks the running startd, which alone knows what policy is in force."""
+"""The startd as a rollout meets it: under systemd, and perhaps stopped."""
 
 from __future__ import annotations
 
+import os
 import pwd
 import subprocess
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
-from .condor_config import CondorConfig
-from .errors import NodeError
-from .gated import GATE, is_gated
-from .system import call, is_active, output
+from ..common.slots import Slot
+from ..condor.config import Config
+from ..condor.startd import Startd
+from ..condor.tools import NodeError, output
+from .system import is_active, poll, unit_properties
 
-# Slot ads refresh with every beat, which comes every 2 s.
-_FRESH = 10
-_SHOWN = ("Name", "Start", GATE, "NodeHealthBeat", "MyCurrentTime", "State", "Requirements")
-
-
-@dataclass(frozen=True)
-class Slot:
-    name: str
-    start: str
-    gated: bool
-    # Whether it has the gate's attribute at all.
-    configured: bool
-    fresh: bool
-    # False while it drains or HTCondor shuts down. It then takes no job, gated or not.
-    available: bool
+_ADDRESS_WAIT = 15
+_USUAL_CONFIG = "/etc/condor/condor_config"
 
 
-class Startd:
-    def __init__(self, config: CondorConfig, unit: str) -> None:
+class ManagedStartd(Startd):
+    def __init__(self, config: Config, unit: str) -> None:
+        super().__init__(config)
         self._unit = unit
-        macro = config.look_up("STARTD_ADDRESS_FILE").get("STARTD_ADDRESS_FILE")
-        if macro is None:
-            raise NodeError("STARTD_ADDRESS_FILE is not set, so the startd cannot be found")
-        self._address_file = Path(macro.value)
 
-    def address(self) -> str:
-        """Empty while the startd is stopped."""
-        with suppress(FileNotFoundError):
-            return self._address_file.read_text().partition("\n")[0]
-        return ""
-
-    def slots(self) -> list[Slot] | None:
+    def slots_if_running(self) -> list[Slot] | None:
         """None if it is stopped; empty if it does not answer."""
-        if not (address := self.address()):
+        if not self.address():
             return None
-        done = call("condor_status", "-direct", address, "-long", "-attributes", ",".join(_SHOWN))
-        # A startd that was killed leaves its address behind.
-        if done.status and not is_active(self._unit):
-            return None
-        return parse_slots(done.stdout)
+        try:
+            return self.slots(dynamic=True)
+        except NodeError:
+            # A startd that was killed leaves its address behind.
+            return [] if is_active(self._unit) else None
 
-    def macro(self, name: str) -> str:
-        done = call("condor_config_val", "-address", self.address(), name)
-        return "" if done.status else done.stdout.strip()
+    def require_reachable(self) -> None:
+        """Raises NodeError if HTCondor runs where neither the role nor the probe can see it."""
+        if self.address() or not is_active(self._unit):
+            return
+        # One that is just starting has yet to write its address.
+        if problem := poll(self._why_hidden, lambda found: not found, _ADDRESS_WAIT):
+            raise NodeError(f"{self._unit} is active, but {self.address_file} is missing{problem}")
+
+    def _why_hidden(self) -> str:
+        master = unit_properties(self._unit, "MainPID")["MainPID"]
+        if self.address() or master == "0":
+            return ""
+        theirs, ours = _config_of(master), os.environ.get("CONDOR_CONFIG", _USUAL_CONFIG)
+        if os.path.realpath(theirs) != os.path.realpath(ours):
+            return (
+                f". HTCondor runs with CONDOR_CONFIG={theirs}, and its tools read {ours}, so the"
+                f" gate would not reach it: make {ours} a link to the former"
+            )
+        # After condor_off, the master runs alone, and a new startd will read the gate.
+        return ", so the gate cannot be verified: restart HTCondor" if _has_startd(master) else ""
 
     def reconfigure(self) -> None:
+        self.require_safe_reconfig()
         # Unlike condor_reconfig, the unit's SIGHUP needs no authorisation from the pool.
         if is_active(self._unit):
             output("systemctl", "reload", "--", self._unit)
@@ -83,20 +80,17 @@ class Startd:
         return False
 
 
-def parse_slots(listing: str) -> list[Slot]:
-    slots = []
-    for block in listing.split("\n\n"):
-        ad = {
-            name.lower(): value
-            for name, _, value in (line.partition(" = ") for line in block.splitlines())
-        }
-        # Newer releases also give an ad for the daemon itself, which has no state.
-        if "state" in ad:
-            beat, now = ad.get("nodehealthbeat", ""), ad.get("mycurrenttime", "")
-            fresh = beat.isdigit() and now.isdigit() and int(now) - int(beat) < _FRESH
-            start = ad.get("start", "")
-            configured = ad.get(GATE.lower(), "undefined") != "undefined"
-            available = ad.get("requirements", "").lower() != "false"
-            name = ad["name"].strip('"')
-            slots.append(Slot(name, start, is_gated(start), configured, fresh, available))
-    return slots
+def _config_of(pid: str) -> str:
+    with suppress(OSError):
+        for entry in os.fsdecode(Path(f"/proc/{pid}/environ").read_bytes()).split("\0"):
+            if entry.startswith("CONDOR_CONFIG="):
+                return entry.partition("=")[2]
+    return _USUAL_CONFIG
+
+
+def _has_startd(master: str) -> bool:
+    for stat in Path("/proc").glob("[0-9]*/stat"):
+        with suppress(OSError):
+            if stat.read_bytes().split()[1:4:2] == [b"(condor_startd)", master.encode()]:
+                return True
+    return False

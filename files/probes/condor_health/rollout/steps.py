@@ -6,20 +6,19 @@ import os
 import shutil
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import asdict
 from typing import Any
 
+from ..common.slots import Slot
+from ..condor.tools import NodeError, output
 from ..options import ConfigError
 from . import activate, installed, packages, paths
 from .condor_config import CondorConfig
-from .errors import NodeError
-from .gate import check_gate
+from .gate import check_gate, rival_scripts
 from .plan import make_plan
 from .record import Record
 from .removal import plan_removal
 from .request import Request
-from .startd import Slot, Startd
-from .system import output
+from .startd import ManagedStartd
 from .trial import run_trial
 from .variables import Variables
 
@@ -45,7 +44,11 @@ def _trial(data: Json) -> Json:
         raise NodeError(
             f"{', '.join(plan['packages'])} is still missing for {request.variables.python}"
         )
-    notes = plan["notes"] + check_gate(CondorConfig(), plan["gate"]["path"], request.gate)
+    condor = CondorConfig()
+    startd = ManagedStartd(condor, request.variables.condor_unit)
+    startd.require_reachable()
+    notes = plan["notes"] + check_gate(condor, plan["gate"]["path"], request.gate)
+    notes += rival_scripts(startd)
     if plan["packages"]:
         notes.append(f"the checks were not tried: they need {', '.join(plan['packages'])}")
         return {"plan": plan, "notes": notes, "trial": None}
@@ -76,6 +79,7 @@ def _finish_removal(data: Json) -> Json:
         return {"changed": changed}
     record = Record.load()
     notes = packages.remove(record.packages, packages.family_of(packages.os_release()))
+    activate.clear_ungated_mark(Request.from_json(data))
     shutil.rmtree(paths.FOLDER)
     output("systemctl", "daemon-reload")
     for folder in reversed(record.folders):
@@ -85,13 +89,14 @@ def _finish_removal(data: Json) -> Json:
 
 
 def _shown(slot: Slot) -> Json:
-    return {key: value for key, value in asdict(slot).items() if key != "configured"}
+    return {key: getattr(slot, key) for key in ("name", "start", "gated", "fresh", "available")}
 
 
 def _slots(data: Json) -> Json:
     unit = installed.document().get("condor_unit") or Variables().condor_unit
-    startd = Startd(CondorConfig(), unit)
-    slots = startd.slots()
+    startd = ManagedStartd(CondorConfig(), unit)
+    startd.require_reachable()
+    slots = startd.slots_if_running()
     answer: Json = {"slots": slots and [_shown(slot) for slot in slots]}
     if slots and data["permissions"]:
         answer["anyone_may_write"] = startd.anyone_may_write()

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from ..classad import Source
+from ..common.version import VERSION
 from ..result import SEVERITY
 from ..verdict import STARTING, Standing, Verdict
 
@@ -15,7 +16,7 @@ MAX_PROBLEMS = 20
 # Cron attributes win over the startd's own, so no check may set what the gate or policy reads.
 _RESERVED = re.compile(
     r"start|requirements|withinresourcelimits|preempt|starterror|node_is_healthy|mycurrenttime"
-    r"|nodehealth(gate|beat)|name|machine|mytype|myaddress|state|activity|slotid"
+    r"|nodehealth(gate|beat|ungated|grace|inservice)|name|machine|mytype|myaddress|state|activity|slotid"
     r"|slotname|slottypeid|slotmergeconstraint",
     re.IGNORECASE,
 )
@@ -58,6 +59,7 @@ def build_ad(verdict: Verdict, action: ActionState, mode: str, started: float) -
         "NodeHealthActionMsg": action.note,
         "NodeHealthHold": "; ".join(hold.describe() for hold in verdict.holds),
         "NodeHealthOverride": "; ".join(override.describe() for override in verdict.overrides),
+        "NodeHealthVersion": VERSION,
     }
     return {**own, **_published_by_checks(verdict, taken=own)}
 
@@ -91,6 +93,7 @@ def _record(problem: Standing) -> dict[str, object]:
         "Code": problem.result.code,
         "Message": problem.result.message,
         "Since": int(problem.since),
+        "Effect": problem.effect,
     }
 
 

@@ -43,7 +43,8 @@ def _state(standing: Standing) -> tuple[object, ...]:
 
 def _decisions(verdict: Verdict) -> list[str]:
     holds = [f"hold ({hold.action}): {hold.describe()}" for hold in verdict.holds]
-    return holds + [f"override: {override.describe()}" for override in verdict.overrides]
+    gate = [f"gate: {verdict.gate.reason}"] if verdict.gate else []
+    return holds + [f"override: {override.describe()}" for override in verdict.overrides] + gate
 
 
 def _gate(verdict: Verdict) -> str:

@@ -17,8 +17,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..checks._gpu_jobs import GPU_NAME, GPU_UUID, PCI_ADDRESS, SETTLED_ATTRIBUTE, pci_address
+from ..condor.config import Config
+from ..condor.startd import Startd
+from ..condor.tools import NodeError
 from ..files import replace_file
-from ..programs import run_program
 from ..settings import Settings
 from . import journal
 from .errands import TOOL_TIMEOUT, Errands
@@ -127,17 +129,17 @@ def _apply(gpus: frozenset[str], file: Path, quiet: bool) -> int:
     """Runs in an errand."""
     try:
         return _reconcile(gpus, file)
-    except (OSError, ValueError) as error:
+    except (NodeError, OSError, ValueError, KeyError) as error:
         if not quiet:
             journal.warning(f"cannot change which GPUs the startd has offline: {error}")
         return _FAILED
 
 
 def _reconcile(gpus: frozenset[str], file: Path) -> int:
-    address_file = Path(_ask("condor_config_val", "STARTD_ADDRESS_FILE"))
-    address = address_file.read_text().partition("\n")[0]
-    slots = json.loads(_ask("condor_status", "-direct", address, "-json"))
-    pid = int(_ask("condor_config_val", "-address", address, "PID"))
+    condor = Config()
+    startd = Startd(condor, TOOL_TIMEOUT)
+    slots = json.loads(startd.query("-json"))
+    pid = int(startd.macros("PID")["PID"].value)
     ids, settled = plan(gpus, devices_in(slots))
     names = ",".join(settled)
     config = _CONFIG.format(pid=pid, ids=" ".join(ids), names=names, attribute=SETTLED_ATTRIBUTE)
@@ -146,8 +148,8 @@ def _reconcile(gpus: frozenset[str], file: Path) -> int:
             file.unlink(missing_ok=True)
         return _IN_EFFECT
     replace_file(file, config)
-    # This also proves that the config can be read: a reconfig with a bad line ends the startd.
-    if str(file) not in _ask("condor_config_val", "-config"):
+    startd.require_safe_reconfig()
+    if str(file) not in condor.files():
         raise ValueError(f"HTCondor's config does not include {file}: run the playbook")
     if Path(f"/proc/{pid}/comm").read_text().strip() != "condor_startd":
         raise ValueError(f"process {pid} is not the startd")
@@ -155,10 +157,3 @@ def _reconcile(gpus: frozenset[str], file: Path) -> int:
     os.kill(pid, signal.SIGHUP)
     journal.notice(f"told the startd to have these GPUs offline: {', '.join(ids) or 'none'}")
     return _RECONFIGURED
-
-
-def _ask(*argv: str) -> str:
-    completed = run_program(argv, TOOL_TIMEOUT, max_output=64 << 20)
-    if completed.status:
-        raise ValueError(f"{argv[0]} failed: {completed.stderr.strip() or 'no answer'}")
-    return completed.stdout.strip()

@@ -46,9 +46,12 @@ class Publisher:
 
     def _send(self, now: float) -> None:
         wall_time = time.time()
+        news = self._news or abs(wall_time - self._last_sent) > GAP
+        # Without this, an idle slot of a release with HTCONDOR-3709 keeps to the last verdict.
+        ending = "- update:true" if news else "-"
         # The beat comes last, so that an ad that is cut short counts as silence.
-        if not self._feed.send(f"{self._body}{BEAT} = {int(wall_time)}\n-\n"):
+        if not self._feed.send(f"{self._body}{BEAT} = {int(wall_time)}\n{ending}\n"):
             return
-        if self._refresh and (self._news or abs(wall_time - self._last_sent) > GAP):
+        if self._refresh and news:
             self._refresh.request(now)
         self._news, self._last_sent = False, wall_time

@@ -4,10 +4,15 @@ from __future__ import annotations
 
 import math
 import time
+from contextlib import suppress
 from pathlib import Path
 
+from ..classad import quote
+from ..condor.config import Config
+from ..condor.startd import Startd
+from ..condor.tools import NodeError
 from ..files import replace_file
-from .errands import Errands, call
+from .errands import TOOL_TIMEOUT, Errands, call
 
 # The startd must have read the new ad before it is asked to pass it on.
 SETTLE = 0.15
@@ -18,6 +23,11 @@ MAX_PAUSE = 60.0
 ERRAND = "refresh the collector"
 
 
+def refresh_ad(ungated: str) -> str:
+    """What condor_update_machine_ad sets. It reaches the pool even when the feed does not."""
+    return f"NodeHealthUngated = {quote(ungated) if ungated else 'undefined'}\n"
+
+
 class CollectorRefresh:
     def __init__(self, live_folder: Path, errands: Errands) -> None:
         self.due = math.inf
@@ -25,9 +35,17 @@ class CollectorRefresh:
         self._not_before = 0.0
         self._failures = 0
         self._requested_at = -math.inf
-        # The tool wants an attribute to set; this one changes nothing.
         self._file = live_folder / "refresh.ad"
-        replace_file(self._file, "NodeHealthRefresh = undefined\n")
+        self._ungated = ""
+        replace_file(self._file, refresh_ad(""))
+
+    def tell_ungated(self, reason: str, now: float) -> None:
+        """Call after each audit: a startd that restarts forgets."""
+        if reason or self._ungated:
+            self._ungated = reason
+            with suppress(OSError):
+                replace_file(self._file, refresh_ad(reason))
+            self.request(now)
 
     def request(self, now: float) -> None:
         self._requested_at = now
@@ -36,18 +54,24 @@ class CollectorRefresh:
     def update(self, now: float, *, startd_is_up: bool) -> None:
         if now < self.due:
             return
-        if not startd_is_up:
+        if not (startd_is_up or self._ungated):
             # Its return brings a new request.
             self.due, self._failures = math.inf, 0
             return
-        argv = ["condor_update_machine_ad", str(self._file)]
         # One failure is usual while the startd starts, and after that one report is enough.
         quiet = self._failures != 3
         self.due = math.inf
         if now < self._requested_at + REPEAT:
             self.due, self._not_before = self._requested_at + REPEAT, now + MIN_PAUSE
-        if not self._errands.start(ERRAND, lambda: call(argv, quiet=quiet), self._finished):
+        if not self._errands.start(ERRAND, lambda: self._refresh(quiet=quiet), self._finished):
             self.due = now + SETTLE
+
+    def _refresh(self, *, quiet: bool) -> int:
+        """Runs in an errand."""
+        # Until it is queried, an idle startd goes on using a Start that the ad no longer has.
+        with suppress(NodeError):
+            Startd(Config(), TOOL_TIMEOUT).query("-constraint", "false")
+        return call(["condor_update_machine_ad", str(self._file)], quiet=quiet)
 
     def _finished(self, status: int) -> None:
         self._failures = self._failures + 1 if status else 0

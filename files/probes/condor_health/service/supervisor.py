@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import select
 import time
 from pathlib import Path
@@ -12,9 +13,10 @@ from ..ledger_store import LedgerStore
 from ..report import Report
 from ..runner import Finished, Runner
 from ..verdict import Verdict, decide
-from . import resume, system
+from . import resume, startd_watch, system
 from .actions import Actions
 from .ad import ActionState, build_ad
+from .auditor import Auditor
 from .changes import log_changes
 from .errands import Errands
 from .feed import Fifo, Printer
@@ -44,15 +46,18 @@ class Supervisor:
         self._debouncers = resume.restore(folder, checks)
         self._memories = {name: check.memory for name, check in checks.items()}
         poll = select.poll()
-        self._runner = Runner(checks, settings.user, poll)
+        self._refresh = CollectorRefresh(folder, self._errands) if fifo else None
+        self._auditor = None
+        watched = dict(checks)
+        if self._refresh and settings.is_installed_probe:
+            self._auditor = Auditor(folder, self._errands, self._refresh)
+            watched[startd_watch.NAME] = startd_watch.StartdWatch()
+        self._runner = Runner(watched, settings.user, poll)
         self._fifo = Fifo(fifo, find_account(settings.user), poll) if fifo else None
         self._ledger = LiveLedger(LedgerStore(settings), self._errands, writable=fifo is not None)
         self._snapshot = Snapshot(folder, checks, self._debouncers) if keeps_state else None
         self._actions = Actions(settings, checks, self._errands, self._ledger) if fifo else None
-        self._publisher = Publisher(
-            self._fifo or Printer(),
-            CollectorRefresh(folder, self._errands) if fifo else None,
-        )
+        self._publisher = Publisher(self._fifo or Printer(), self._refresh)
         self._verdict = self._decide()
         self._latch = Latch(settings, self._ledger, self._verdict)
         self._logged: Verdict | None = None
@@ -74,7 +79,7 @@ class Supervisor:
             self._step()
             self._notifier.send("READY=1")
             while not self._stopping:
-                finished = self._runner.results(until=min(self._next_tick, self._publisher.due))
+                finished = self._runner.results(until=self._due())
                 if self._fifo and not finished:
                     self._fifo.notice_hangup()
                 self._hear(finished)
@@ -87,9 +92,16 @@ class Supervisor:
             self._latch.note_boot(None)
             self._ledger.save_now()
 
+    def _due(self) -> float:
+        audit = self._auditor.due if self._auditor else math.inf
+        return min(self._next_tick, self._publisher.due, audit)
+
     def _hear(self, finished: list[Finished]) -> None:
         now, wall_time = time.monotonic(), time.time()
         for name, result in finished:
+            if self._auditor and name == startd_watch.NAME:
+                self._auditor.hear_signs(result, now)
+                continue
             debouncer = self._debouncers[name]
             self._verdict_is_stale |= debouncer.hear(result, now, wall_time)
             if debouncer.turns_at:
@@ -102,12 +114,14 @@ class Supervisor:
 
     def _step(self) -> None:
         now = time.monotonic()
-        if not (self._verdict_is_stale or now >= min(self._next_tick, self._publisher.due)):
+        if not (self._verdict_is_stale or now >= self._due()):
             return
         beat = now >= self._next_beat
         self._errands.reap()
         news = self._reconsider(now)
         self._publisher.update(now, beat=beat)
+        if self._auditor:
+            self._auditor.update(now, feeding=self._publisher.startd_is_up)
         if beat:
             self._next_beat = (now // BEAT_INTERVAL + 1) * BEAT_INTERVAL
             self._notifier.send("WATCHDOG=1")
@@ -118,6 +132,7 @@ class Supervisor:
     def _reconsider(self, now: float) -> bool:
         """Returns whether the ad has news."""
         changed = self._ledger.update(now) or self._verdict_is_stale
+        changed |= bool(self._auditor and self._auditor.has_news())
         if changed:
             self._verdict, self._verdict_is_stale = self._decide(), False
             log_changes(self._logged, self._verdict)
@@ -134,12 +149,15 @@ class Supervisor:
             return False
         self._snapshot_is_stale = True
         ad = build_ad(self._verdict, self._action, self._settings.mode, self._quiet_since)
+        if self._auditor:
+            ad |= self._auditor.guard(self._verdict, now)
         return self._publisher.set_ad(ad)
 
     def _decide(self) -> Verdict:
         results = {name: (each.settled, each.since) for name, each in self._debouncers.items()}
         enforce = self._settings.mode == "enforce"
-        return decide(self._checks, results, self._ledger.ledger, enforce=enforce)
+        gate = self._auditor.warning if self._auditor else None
+        return decide(self._checks, results, self._ledger.ledger, enforce=enforce, gate=gate)
 
     def _all_heard(self) -> bool:
         return all(debouncer.heard for debouncer in self._debouncers.values())
@@ -169,5 +187,6 @@ class Supervisor:
             report["notes"].append(f"action: {self._action.note}")
         if self._actions and not feeding:
             report["notes"].append("the startd is not reading the probe's feed")
+        report["ungated"] = self._auditor.audit.ungated if self._auditor else ""
         mode, action = self._settings.mode, self._action.name
         return {**report, "mode": mode, "action": action, "ready": ready, "feeding": feeding}

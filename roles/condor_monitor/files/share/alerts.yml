@@ -57,9 +57,11 @@ groups:
         annotations:
           summary: A negotiation cycle takes {{ $value | humanizeDuration }}.
 
-      # One alert for each cause, however many nodes it takes out. An admin's hold is deliberate.
+      # One alert for each cause, however many nodes it takes out. Holds, drains and a false START are deliberate.
       - alert: CondorNodesOutOfService
-        expr: condor_pool_problem_nodes{health=~"closed|silent|missing", cause!~"hold:admin|node:offline"} > 0
+        expr: >-
+          condor_pool_problem_nodes{health=~"closed|silent|missing", cause!~"hold:admin|node:(offline|draining)|site:start"} > 0
+          or condor_pool_problem_nodes{health="refusing", cause=~"condor:.*"} > 0
         for: 15m
         labels: { severity: warning }
         annotations:
@@ -67,9 +69,26 @@ groups:
 
       - alert: CondorManyNodesOutOfService
         expr: >-
-          sum without (health, cause) (condor_pool_problem_nodes{health=~"closed|silent|missing", cause!="node:offline"})
+          sum without (health, cause) (condor_pool_problem_nodes{health=~"closed|silent|missing", cause!~"node:(offline|draining)|site:start"})
           / sum without (health) (condor_pool_nodes) > 0.25
         for: 5m
         labels: { severity: critical }
         annotations:
           summary: "{{ $value | humanizePercentage }} of the nodes take no jobs."
+
+      - alert: CondorNodesUngated
+        expr: condor_pool_problem_nodes{health="ungated"} > 0
+        for: 5m
+        labels: { severity: critical }
+        annotations:
+          summary: "Nodes that no probe can close: {{ $value }}. Run condor-health-pool status."
+
+      # A node that the inventory does not list, such as a glidein, needs no probe.
+      - alert: CondorNodesWithoutProbe
+        expr: >-
+          condor_pool_problem_nodes{health="no_probe"} > 0 unless ignoring (health, cause)
+          condor_pool_problem_nodes{health="no_probe"} <= ignoring (health, cause) condor_pool_unmanaged_nodes
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: Some of the inventory's nodes have no health probe. Run the playbook.

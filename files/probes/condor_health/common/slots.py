@@ -1,0 +1,139 @@
+"""What a slot's ad says about whether a job can start on it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from .gate import GATE, is_gated, is_never_true
+
+# The attributes that are read: by their values, as text, and as they are written.
+VALUES = (
+    *("SlotID", "TotalSlots", "NumDynamicSlots", "TotalSlotCpus", "Draining", "Healthy"),
+    *("Start", "NODE_IS_HEALTHY", GATE, "NodeHealthBeat", "MyCurrentTime"),
+)
+TEXTS = ("Name", "State", "DrainReason", "SlotBrokenReason", "StartError")
+SOURCES = ("HealthExprs", "NODE_IS_HEALTHY", GATE, "Requirements", "Start")
+
+# True for every slot that has an obstacle, and for few others. The collector can test it.
+MAY_HAVE_OBSTACLE = (
+    "isString(SlotBrokenReason) || !(Healthy ?: true) || isError(Healthy) || Draining =?= true"
+    ' || unparse(Requirements) == "false"'
+    ' || (Start =?= false && (NODE_IS_HEALTHY =?= false || regexp("false", unparse(Start))))'
+)
+DRAINING, STOPPING, SITE_START = "node:draining", "node:stopping", "site:start"
+# A slot's ad is renewed with every beat, which comes every 2 s.
+_FRESH = 10
+
+
+def source_key(attribute: str) -> str:
+    return f"{attribute} as written"
+
+
+class Obstacle(NamedTuple):
+    """Something other than the gate that keeps jobs out."""
+
+    cause: str
+    reason: str
+    # Some jobs can still start.
+    partial: bool = False
+
+    @property
+    def deliberate(self) -> bool:
+        return self.cause in (DRAINING, STOPPING, SITE_START)
+
+
+class Slot:
+    """`ad` has VALUES and TEXTS by name, and SOURCES by `source_key`. Any may be missing."""
+
+    def __init__(self, ad: Mapping[str, Any]) -> None:
+        self.ad = ad
+        self.name = self.text("Name")
+        self.start = self.source("Start")
+
+    def text(self, attribute: str) -> str:
+        value = self.ad.get(attribute)
+        return value if isinstance(value, str) else ""
+
+    def count(self, attribute: str) -> int:
+        value = self.ad.get(attribute)
+        return int(value) if isinstance(value, (int, float)) and abs(value) < 2**63 else 0
+
+    def source(self, attribute: str) -> str:
+        return self.text(source_key(attribute))
+
+    @property
+    def gated(self) -> bool:
+        """From 25.10 on, the gate is a clause of `Requirements` as well."""
+        return is_gated(self.start) or is_gated(self.source("Requirements"))
+
+    @property
+    def has_gate(self) -> bool:
+        return bool(self.source(GATE))
+
+    @property
+    def gate_is_open(self) -> bool:
+        return self.ad.get(GATE) is True
+
+    @property
+    def fresh(self) -> bool:
+        beat = self.count("NodeHealthBeat")
+        return bool(beat) and self.count("MyCurrentTime") - beat < _FRESH
+
+    @property
+    def available(self) -> bool:
+        """False while HTCondor itself withdraws it, as in a shutdown and in most drains."""
+        return self.source("Requirements").lower() != "false"
+
+    @property
+    def draining(self) -> bool:
+        return self.ad.get("Draining") is True
+
+    @property
+    def obstacle(self) -> Obstacle | None:
+        if broken := self.text("SlotBrokenReason"):
+            remedy = "mend that, then restart HTCondor"
+            return Obstacle("condor:broken", f"HTCondor calls a slot broken ({broken}): {remedy}")
+        if re.search(r"\bHealthy\b", self.source("Requirements")) and not self.ad.get("Healthy"):
+            tests = self.source("HealthExprs") or "STARTD_HEALTH_EXPRS"
+            return Obstacle("condor:unhealthy", f"HTCondor's own Healthy is false: see {tests}")
+        if self.draining:
+            return self._drain()
+        if not self.available and self.text("State") not in ("Matched", "Preempting"):
+            return Obstacle(STOPPING, "HTCondor is shutting down")
+        return self._site_policy()
+
+    def _drain(self) -> Obstacle:
+        why = f" ({reason})" if (reason := self.text("DrainReason")) else ""
+        if self.available and not is_never_true(self.start):
+            return Obstacle(DRAINING, f"draining{why}: only jobs that the drain allows start", True)
+        return Obstacle(DRAINING, f"draining{why}: condor_drain -cancel ends that")
+
+    def _site_policy(self) -> Obstacle | None:
+        # The site's verdict closes nothing unless its START reads it.
+        ignored = self.start and self.ad.get("Start") is not False
+        if self.ad.get("NODE_IS_HEALTHY") is False and self.gate_is_open and not ignored:
+            reason = self.text("StartError") or "the site's own NODE_IS_HEALTHY is false"
+            return Obstacle("site:unhealthy", reason)
+        if self.ad.get("Start") is False and is_never_true(self.start):
+            return Obstacle(SITE_START, "START is false: see condor_config_val -verbose START")
+        return None
+
+
+def node_obstacle(slots: Sequence[Slot]) -> tuple[Obstacle | None, int]:
+    """The obstacle of a startd's static and partitionable slots, and the cores that it idles.
+
+    Slots after the first may be left out where they have none.
+    """
+    found = [(slot, obstacle) for slot in slots if (obstacle := slot.obstacle)]
+    blocked = [(slot, obstacle) for slot, obstacle in found if not obstacle.partial]
+    if not blocked:
+        return (found[0][1] if found else None), 0
+    first, obstacle = blocked[0]
+    cores = sum(slot.count("TotalSlotCpus") for slot, _ in blocked)
+    covered = sum(1 + slot.count("NumDynamicSlots") for slot, _ in blocked)
+    whole = len(blocked) == len(slots) and covered >= first.count("TotalSlots")
+    if whole or (obstacle.cause == DRAINING and len(blocked) == len(slots)):
+        return obstacle, cores
+    return Obstacle(obstacle.cause, f"{first.name}: {obstacle.reason}", True), cores

@@ -1,0 +1,3 @@
+"""The collection's version, as in galaxy.yml."""
+
+VERSION = "0.2.0"

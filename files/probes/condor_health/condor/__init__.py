@@ -1,0 +1,1 @@
+"""Runs HTCondor's tools."""

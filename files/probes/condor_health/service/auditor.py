@@ -1,0 +1,123 @@
+"""Has the slots' policy audited whenever it may have changed, and now and then."""
+
+from __future__ import annotations
+
+import json
+import math
+import time
+from contextlib import suppress
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from ..condor.audit import Audit, take_audit
+from ..condor.config import Config
+from ..condor.startd import Startd
+from ..condor.tools import NodeError
+from ..files import replace_file
+from ..result import Result, warn
+from ..verdict import Standing, Verdict
+from . import journal
+from .errands import TOOL_TIMEOUT, Errands
+from .guard import guard
+from .refresh import SETTLE, CollectorRefresh
+
+VERSION = 1
+FILE_NAME = "audit.json"
+ERRAND = "audit the slots"
+INTERVAL = 120.0
+MIN_PAUSE = 0.5
+# The relay is away for a second or two whenever the startd or the probe starts.
+RELAY_PAUSE = 5.0
+_DONE, _NO_STARTD, _NO_ANSWER = 0, 1, 2
+
+
+class Auditor:
+    def __init__(self, live_folder: Path, errands: Errands, refresh: CollectorRefresh) -> None:
+        self._file = live_folder / FILE_NAME
+        self._errands = errands
+        self._refresh = refresh
+        self._feeding = self._news = False
+        self._not_before = time.monotonic() + RELAY_PAUSE
+        self._due = 0.0
+        self._failures = 0
+        self._signs: Result | None = None
+        self._sent: object = None
+        self._warned_at = time.time()
+        # The last probe's, so that a restart leaves no ad without its guard.
+        self.audit = self._read()
+
+    @property
+    def due(self) -> float:
+        return math.inf if self._errands.busy(ERRAND) else max(self._due, self._not_before)
+
+    @property
+    def warning(self) -> Standing | None:
+        if not self.audit.warning or self.audit.ungated:
+            return None
+        return Standing("gate", warn(*self.audit.warning), "warn", self._warned_at)
+
+    def has_news(self) -> bool:
+        """Whether the audit has changed since the last call."""
+        news, self._news = self._news, False
+        return news
+
+    def hear_signs(self, signs: Result, now: float) -> None:
+        if signs != self._signs:
+            self._signs, self._due = signs, min(self._due, now)
+
+    def guard(self, verdict: Verdict, now: float) -> dict[str, object]:
+        """Attributes for the next ad. Each closure, and each change to them, is then audited."""
+        attributes = guard(self.audit, verdict)
+        if (attributes, verdict.closed) != self._sent:
+            self._sent, self._due = (attributes, verdict.closed), now
+            # The startd must have read that ad first.
+            self._not_before = max(self._not_before, now + SETTLE)
+        return attributes
+
+    def update(self, now: float, *, feeding: bool) -> None:
+        if feeding != self._feeding:
+            self._feeding, self._due = feeding, now
+            self._not_before = now + (SETTLE if feeding else RELAY_PAUSE)
+        if now >= self.due:
+            self._due, self._not_before = now + INTERVAL, now + MIN_PAUSE
+            self._errands.start(ERRAND, self._take, self._finished)
+
+    def _take(self) -> int:
+        """Runs in an errand."""
+        try:
+            startd = Startd(Config(), TOOL_TIMEOUT)
+            if not startd.address():
+                return _NO_STARTD
+            audit = take_audit(startd, self.audit, feeding=self._feeding)
+            replace_file(self._file, json.dumps({"version": VERSION, **asdict(audit)}))
+        except (NodeError, OSError) as error:
+            # A failure or two is usual while the startd starts, and then one report is enough.
+            if self._failures == 3:
+                journal.warning(f"cannot audit the slots' policy: {error}")
+            return _NO_ANSWER
+        return _DONE
+
+    def _finished(self, status: int) -> None:
+        now = time.monotonic()
+        if status not in (_DONE, _NO_STARTD):
+            self._failures += 1
+            self._due = min(self._due, now + 2.0 ** min(self._failures - 1, 10))
+            return
+        earlier, self._failures = self.audit, 0
+        self.audit = self._read() if status == _DONE else replace(earlier, ungated="", warning=())
+        self._refresh.tell_ungated(self.audit.ungated, now)
+        if self.audit != earlier:
+            self._news = True
+            self._refresh.request(now)
+        if self.audit.warning != earlier.warning:
+            self._warned_at = time.time()
+        if self.audit.ungated != earlier.ungated:
+            log, prefix = (journal.error, "") if self.audit.ungated else (journal.notice, "ended: ")
+            log(f"{prefix}node ungated: {self.audit.ungated or earlier.ungated}")
+
+    def _read(self) -> Audit:
+        with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
+            stored = json.loads(self._file.read_text())
+            if stored.pop("version") == VERSION:
+                return Audit(**{**stored, "warning": tuple(stored["warning"])})
+        return Audit()

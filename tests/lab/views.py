@@ -1,0 +1,32 @@
+"""The pool's program on the manager, installed without its role."""
+
+import json
+import re
+
+from ansible_collections.nodehealth.condor.plugins.plugin_utils.zipapp import FILES, build
+
+PROGRAM = "/usr/local/bin/condor-health-pool"
+
+
+class PoolView:
+    def __init__(self, pool):
+        self.manager = pool.manager
+        packages = [FILES / "monitor/condor_health_pool", FILES / "probes/condor_health/common"]
+        self.manager.write(PROGRAM, build(packages), mode="755")
+        expected = {"version": 1, "nodes": {node.name: {} for node in pool.nodes}}
+        self.manager.write("/etc/condor-health-pool/config.json", json.dumps(expected))
+
+    def text(self, *arguments, **options):
+        return self.manager.output([PROGRAM, *arguments], user="erin", **options)
+
+    def json(self, *arguments):
+        return json.loads(self.text(*arguments, "--json"))
+
+    def nodes(self):
+        """Each node's row of `status`, by name."""
+        return {row["node"]: row for row in self.json("status")["nodes"]}
+
+    def metric(self, name):
+        """Each series' value, by its labels as they are printed."""
+        found = re.findall(rf"^condor_pool_{name}({{.*}})? (\S+)$", self.text("metrics"), re.M)
+        return {labels: float(value) for labels, value in found}
