@@ -25,6 +25,10 @@ options:
     description: Whether the gate's file has just changed.
     type: bool
     default: false
+  subjects:
+    description: What the step is to try or look up, as an earlier step gave it.
+    type: list
+    elements: raw
   payload:
     description: The program and the site's plug-ins. The action plug-in supplies it.
     type: str
@@ -65,6 +69,7 @@ def main() -> None:
             "request": {"type": "dict", "required": True},
             "gate": {"type": "str"},
             "changed": {"type": "bool", "default": False},
+            "subjects": {"type": "list", "elements": "raw"},
             "payload": {"type": "str", "no_log": True},
         },
         supports_check_mode=True,
@@ -78,7 +83,7 @@ def main() -> None:
         zipfile.ZipFile(io.BytesIO(base64.b64decode(options["payload"]))).extractall(stage)
         for path in (Path(stage), *Path(stage).rglob("*")):
             path.chmod(0o755)
-        data = {key: options[key] for key in ("gate", "changed")}
+        data = {key: options[key] for key in ("gate", "changed", "subjects")}
         data.update(options["request"], stage=stage, check_mode=module.check_mode)
         status, stdout, stderr = module.run_command(
             [python, "-I", f"{stage}/condor-health", "rollout", options["step"]],

@@ -12,13 +12,15 @@
   register: __condor_health_sudoers
   when: condor_health_node.sudo.commands | length > 0
 
-- name: Confirm that sudo reads the entry
-  ansible.builtin.command:
-    argv: "{{ ['sudo', '-n', '-l', '-U', condor_health_node.user] + condor_health_node.sudo.example }}"
-  changed_when: false
+# On every run: PAM's rules and other sudoers files change without this role.
+- name: Prove that sudo lets the probe's account run them
+  nodehealth.condor.rollout_step:
+    step: prove-access
+    request: "{{ __condor_health_variables.request }}"
+    subjects: "{{ condor_health_node.sudo.examples }}"
   when:
     - condor_health_node.sudo.commands | length > 0
-    - __condor_health_sudoers is changed or __condor_health_trial.tried | default([]) | length > 0
+    - not (ansible_check_mode and (__condor_health_sudoers is changed or "sudo" in condor_health_node.packages))
 
 - name: Open the BMC's device to the probe's group
   when: condor_health_node.udev.wanted

@@ -50,7 +50,11 @@ def grants(checks: Mapping[str, Check]) -> dict[str, Any]:
     longest = max((check.timeout for check in tools), default=0)
     return {
         "commands": sorted(commands),
-        "example": list(min(calls, default=())),
+        # One command for each tool, to prove access with.
+        "examples": [
+            list(min(call for call in calls if call[0] == program))
+            for program in sorted({call[0] for call in calls})
+        ],
         "timeout": math.ceil(longest) + _TIMEOUT_SLACK,
     }
 

@@ -18,6 +18,7 @@ from .condor_config import CondorConfig
 from .layers import Checks
 from .record import Record
 from .request import Request
+from .sudo import abilities
 from .variables import Variables
 
 Plan = dict[str, Any]
@@ -137,8 +138,7 @@ def _sudo(checks: Mapping[str, Check]) -> dict[str, Any]:
         **final,
         "meanwhile": both,
         "shrinks": both != final["commands"] or (os.path.exists(paths.SUDOERS) and not both),
-        # sudo-rs refuses the settings that keep the journal quiet.
-        "classic": not (find_program("sudo") and "sudo-rs" in call("sudo", "-V").stdout),
+        **abilities(),
     }
 
 

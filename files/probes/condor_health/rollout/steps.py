@@ -19,6 +19,7 @@ from .record import Record
 from .removal import plan_removal
 from .request import Request
 from .startd import ManagedStartd
+from .sudo import prove_access
 from .trial import run_trial
 from .variables import Variables
 
@@ -53,6 +54,10 @@ def _trial(data: Json) -> Json:
         notes.append(f"the checks were not tried: they need {', '.join(plan['packages'])}")
         return {"plan": plan, "notes": notes, "trial": None}
     return {"plan": plan, "notes": notes, "trial": run_trial(request, plan)}
+
+
+def _prove_access(data: Json) -> Json:
+    return {"notes": prove_access(str(Request.from_json(data).variables.user), data["subjects"])}
 
 
 def _apply_gate(data: Json) -> Json:
@@ -106,6 +111,7 @@ def _slots(data: Json) -> Json:
 STEPS: dict[str, Callable[[Json], Json]] = {
     "survey": _survey,
     "trial": _trial,
+    "prove-access": _prove_access,
     "apply-gate": _apply_gate,
     "lift-gate": _lift_gate,
     "rescue": _rescue,

@@ -1,0 +1,64 @@
+import pytest
+
+from condor_health.programs import Completed
+from condor_health.rollout import access, sudo
+from condor_health.rollout.layers import parse_checks
+
+UNRESOLVED = "sudo: unable to resolve host node1: Name or service not known\n"
+
+
+@pytest.mark.parametrize(
+    ("stdout", "stderr", "classic", "skips_pam_account"),
+    [
+        ("Sudo version 1.9.16p2\nSudoers policy plugin version 1.9.16p2\n", "", True, True),
+        ("Sudo version 1.8.28\n", UNRESOLVED, True, True),
+        ("Sudo version 1.8.25p1\n", "", True, False),
+        ("sudo-rs 0.2.12\n", "", False, False),
+        ("", "sudo-rs 0.2.5\n", False, False),
+    ],
+)
+def test_the_entry_has_only_settings_that_this_sudo_knows(
+    monkeypatch, stdout, stderr, classic, skips_pam_account
+):
+    monkeypatch.setattr(sudo, "find_program", lambda name: name)
+    monkeypatch.setattr(sudo, "call", lambda *argv: Completed(0, stdout, stderr))
+    assert sudo.abilities() == {"classic": classic, "skips_pam_account": skips_pam_account}
+
+
+@pytest.mark.parametrize(
+    "stderr",
+    [
+        "sudo: PAM account management error: Permission denied\nsudo: a password is required\n",
+        f"{UNRESOLVED}sudo: a password is required\n",
+        "sudo-rs: I'm sorry condor. I'm afraid I can't do that\n",
+        "Sorry, user condor is not allowed to execute '/usr/bin/ipmitool' as root on node1.\n",
+        "condor is not in the sudoers file.\n",
+        "condor is not in the sudoers file.\nThis incident has been reported to the administrator.",
+    ],
+)
+def test_sudos_refusals_are_recognised(stderr):
+    assert sudo.is_refusal(Completed(1, "", stderr))
+
+
+@pytest.mark.parametrize(
+    "done",
+    [
+        Completed(1, "", "Could not open device at /dev/ipmi0\n"),
+        Completed(1, "", UNRESOLVED),
+        Completed(1, "", f"{UNRESOLVED}Unable to send command: Timeout\n"),
+        Completed(1, '{"smartctl": {"exit_status": 1}}', ""),
+        Completed(8 | 64, "", ""),
+    ],
+)
+def test_a_tool_that_fails_is_no_refusal(done):
+    assert not sudo.is_refusal(done)
+
+
+def test_each_tool_is_proved_with_one_command():
+    entries = {
+        "chassis": {"type": "chassis", "program": "/bin/ipmitool", "sudo": True},
+        "sensors": {"type": "sensors", "program": "/bin/ipmitool", "sudo": True},
+        "smart": {"type": "smart", "program": "/bin/smartctl", "sudo": True, "devices": "/dev/sda"},
+    }
+    examples = access.grants(parse_checks({}, entries).checks)["examples"]
+    assert [command[0] for command in examples] == ["/bin/ipmitool", "/bin/smartctl"]
