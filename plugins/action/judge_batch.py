@@ -43,7 +43,9 @@ class ActionModule(ActionBase):  # type: ignore[misc]
         if found := objections(batch, so_far, percent):
             raise AnsibleActionFail("\n".join([*found, _AFTER if verified else _BEFORE]))
         closing = {host: trial["closing"] for host, trial in batch.items() if trial["closing"]}
-        return {"changed": False, "closing": closing}
+        # Gathered here so that one node can ask the queues for the whole batch.
+        uses = {tuple(use) for trial in batch.values() for use in trial["job_attributes"]}
+        return {"changed": False, "closing": closing, "job_attributes": sorted(map(list, uses))}
 
 
 def _trial(host: Mapping[str, Any], verified: bool) -> Any:

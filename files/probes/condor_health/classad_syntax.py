@@ -43,6 +43,10 @@ _TOKEN = re.compile(
     re.VERBOSE | re.ASCII,
 )
 _END = ""
+# Names that HTCondor resolves itself, in no ad.
+_BUILT_IN = KEYWORDS | {"other", "self", "root", "toplevel", "currenttime"}
+# Bare names in their arguments belong to the ads of a list, such as a slot's GPUs.
+_CHANGE_SCOPE = frozenset({"countmatches", "evalineachcontext"})
 
 
 def check_syntax(text: str) -> None:
@@ -54,6 +58,27 @@ def check_syntax(text: str) -> None:
     parser = _Parser(_tokens(text.rstrip()))
     parser.expression(0)
     parser.expect(_END)
+
+
+def references(text: str) -> tuple[set[str], set[str]]:
+    """The attributes that a valid expression reads from TARGET, and those with no scope."""
+    tokens = _tokens(text.rstrip())
+    padded = [_END, *tokens, _END, _END, _END]
+    of_target, bare, in_records = set(), set(), set()
+    for before, token, after, name, closer in zip(*(padded[start:] for start in range(5))):
+        if before == "." or after == "(" or not token.isidentifier():
+            continue
+        if after == "=":
+            in_records.add(token.lower())
+        elif token.lower() not in ("target", "other"):
+            bare.add(token)
+        elif after == ".":
+            of_target.add(name)
+        elif (after, name[:1], closer) == ("[", '"', "]"):
+            of_target.add(name[1:-1])
+    if not _CHANGE_SCOPE.isdisjoint(map(str.lower, tokens)):
+        return of_target, set()
+    return of_target, {name for name in bare if name.lower() not in _BUILT_IN | in_records}
 
 
 def _tokens(text: str) -> list[str]:

@@ -11,6 +11,18 @@
   nodehealth.condor.judge_batch:
     verified: true
   run_once: true
+  register: __condor_health_batch
+
+# It only advises, and a failure under run_once would fail the whole batch.
+- name: Look for the attributes of applies_to in the queued jobs # noqa: run-once[task]
+  nodehealth.condor.rollout_step:
+    step: ask-queues
+    request: "{{ __condor_health_variables.request }}"
+    subjects: "{{ __condor_health_batch.job_attributes }}"
+  run_once: true
+  failed_when: false
+  ignore_unreachable: true
+  when: __condor_health_batch.job_attributes | default([]) | length > 0
 
 - name: Set or restore errors=panic
   ansible.builtin.include_tasks: errors_panic.yml

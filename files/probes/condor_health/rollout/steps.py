@@ -11,7 +11,7 @@ from typing import Any
 from ..common.slots import Slot
 from ..condor.tools import NodeError, output
 from ..options import ConfigError
-from . import activate, installed, packages, paths
+from . import activate, installed, job_attributes, packages, paths
 from .condor_config import CondorConfig
 from .gate import check_gate, rival_scripts
 from .plan import make_plan
@@ -58,6 +58,10 @@ def _trial(data: Json) -> Json:
 
 def _prove_access(data: Json) -> Json:
     return {"notes": prove_access(str(Request.from_json(data).variables.user), data["subjects"])}
+
+
+def _ask_queues(data: Json) -> Json:
+    return {"notes": job_attributes.warnings(data["subjects"])}
 
 
 def _apply_gate(data: Json) -> Json:
@@ -112,6 +116,7 @@ STEPS: dict[str, Callable[[Json], Json]] = {
     "survey": _survey,
     "trial": _trial,
     "prove-access": _prove_access,
+    "ask-queues": _ask_queues,
     "apply-gate": _apply_gate,
     "lift-gate": _lift_gate,
     "rescue": _rescue,

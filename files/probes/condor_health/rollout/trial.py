@@ -14,7 +14,7 @@ from ..result import Finding, Result
 from ..runner import run_once
 from ..tool_check import ToolCheck
 from ..verdict import effect_of
-from . import access, installed, paths
+from . import access, installed, job_attributes, paths
 from .layers import Checks
 from .plan import Plan, checks_here
 from .request import Request
@@ -51,6 +51,7 @@ def run_trial(request: Request, plan: Plan) -> dict[str, Any]:
         "closing": {name: closing[name] for name in tried if name in closing},
         "defaults": plan["default_names"],
         "stop_percent": variables.stop_percent,
+        "job_attributes": job_attributes.uses(checks_here(variables, entries)),
     }
 
 
