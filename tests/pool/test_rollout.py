@@ -1,8 +1,10 @@
 """One pool's life under the playbook, in order: from a dry run to `state: absent`.
 
-The collection is installed outside the checkout, from its tarball and from a git URL.
+The collection is installed outside the checkout, from its tarball, from a git URL and as the
+README says. PAM denies the account `condor` on node1 throughout, as on a hardened node.
 """
 
+import json
 import re
 import shutil
 
@@ -14,7 +16,18 @@ from lab.packages import uninstall_library
 from lab.playbooks import ansible_environment
 
 LAYOUT = Layout([Machine("node1", bmc=True), Machine("node2", static=True)])
-OBSERVE = {"condor_health_mode": "observe"}
+SCOPES = {
+    "misspelt": 'TARGET.Experimnet == "cms"',
+    "bare": 'Experiment == "cms" && TotalCpus > 1 && Campain > 1',
+    "right": 'TARGET.experiment == "cms" && TARGET.Fits && MY.Rack =!= "TARGET.Text"',
+}
+OBSERVE = {
+    "condor_health_mode": "observe",
+    "condor_health_checks__10_site": {
+        name: {"type": "writable", "path": "/tmp", "applies_to": scope}
+        for name, scope in SCOPES.items()
+    },
+}
 SHIPPED = ("galaxy.yml", "meta", "files", "playbooks", "plugins", "roles")
 SNAPSHOT = """
 find /etc /usr/local /var/lib/condor-health /run/condor-health -printf '%p %m %u %g %l\\n'
@@ -49,6 +62,10 @@ def startd_pid(node):
 @pytest.fixture(scope="module")
 def before(module_pool):
     uninstall_library(module_pool["node2"], "python3-psutil", "psutil")
+    module_pool["node1"].run(
+        "echo '-:condor:ALL' >> /etc/security/access.conf"
+        " && sed -i '1a account required pam_access.so' /etc/pam.d/sudo"
+    )
     return {node: (snapshot(node), policy(node), startd_pid(node)) for node in module_pool.nodes}
 
 
@@ -99,27 +116,74 @@ def test_check_mode_on_a_fresh_node_shows_the_diff_and_changes_nothing(
     assert all(snapshot(node) == before[node][0] for node in module_pool.nodes)
 
 
-def test_in_observe_mode_a_faulty_node_shows_its_reason_and_runs_jobs(
-    module_pool, before, installed
-):
-    node = module_pool["node1"]
-    node.bmc.chassis_faults("Drive Fault")
-    module_pool.playbook(OBSERVE, **installed["tarball"])
+@pytest.fixture(scope="module")
+def first_play(module_pool, before, installed):
+    module_pool["node1"].bmc.chassis_faults("Drive Fault")
+    # Only one job of many has the attributes, and `Fits` has a value only in a match.
+    module_pool.submit(count=150, hold="true")
+    rare = {"+Experiment": '"cms"', "+Campaign": "2", "+Fits": "TARGET.Cpus > 0"}
+    module_pool.submit(user="bob", hold="true", **rare)
+    module_pool.submit(count=150, hold="true")
+    play = module_pool.playbook(OBSERVE, **installed["tarball"])
+    module_pool.remove_jobs()
+    return play
 
+
+def test_in_observe_mode_a_faulty_node_shows_its_reason_and_runs_jobs(module_pool, first_play):
+    node = module_pool["node1"]
     wait_until(lambda: "Drive Fault" in module_pool.collector_ad(node)["StartError"], "the reason")
     assert node.ad()["NodeHealthWouldClose"] is True
     assert node.is_open()
     module_pool.submit(on=node).wait_finished(timeout=300)
 
 
+def test_checks_work_through_sudo_although_pam_denies_the_account(module_pool, first_play):
+    node = module_pool["node1"]
+    wait_until(lambda: "Drive Fault" in node.probe.status()["checks"]["chassis"]["message"], "it")
+
+
+def test_an_attribute_that_no_queued_job_has_is_named_with_the_nearest(first_play):
+    warning = r"check '(\w+)': applies_to reads (\w+), which no queued job has; .*? is (\w+)"
+    assert set(re.findall(warning, " ".join(first_play.output.split()))) == {
+        ("misspelt", "Experimnet", "Experiment"),
+        ("bare", "Campain", "Campaign"),
+    }
+
+
+def test_one_node_asks_the_queues_for_its_batch(first_play):
+    task = first_play.output.partition("in the queued jobs]")[2].partition("TASK")[0]
+    assert re.findall(r"ok: \[(\w+)\]", task) == ["node1"]
+
+
 def test_a_node_without_psutil_gets_it(module_pool):
     assert module_pool["node2"].run(["python3", "-c", "import psutil"], check=False).returncode == 0
 
 
-def test_a_second_run_changes_nothing_even_from_a_git_install(module_pool, installed):
+@pytest.fixture(scope="module")
+def second_play(module_pool, first_play, installed):
+    """With an empty queue and a BMC that hangs. Also gives the probes that ran before it."""
     probes = [node.probe.pid() for node in module_pool.nodes]
-    assert module_pool.playbook(OBSERVE, **installed["git"]).changed == 0
+    module_pool["node1"].bmc.hang()
+    play = module_pool.playbook(OBSERVE, check=False, **installed["git"])
+    module_pool["node1"].bmc.resume()
+    return play, probes
+
+
+def test_a_second_run_changes_nothing_even_from_a_git_install(module_pool, second_play):
+    play, probes = second_play
+    assert (play.returncode, play.changed) == (0, 0), play
     assert [node.probe.pid() for node in module_pool.nodes] == probes
+
+
+def test_a_bmc_that_hangs_only_warns(second_play):
+    play, _ = second_play
+    assert play.returncode == 0, play
+    assert "chassis status` gave no answer" in " ".join(play.output.split())
+
+
+def test_an_empty_queue_says_nothing_against_an_attribute(second_play):
+    play, _ = second_play
+    assert not re.search(r"WARNING.*applies_to", play.output)
 
 
 def test_sudoers_allows_the_exact_commands_only_and_logs_none(module_pool):
@@ -134,6 +198,19 @@ def test_sudoers_allows_the_exact_commands_only_and_logs_none(module_pool):
     assert "(uid=0) by (uid=" not in node.journal()
     assert not allowed("condor", "chassis", "status", "-v")
     assert not allowed("alice", "chassis", "status")
+
+
+def test_a_node_on_which_sudo_has_come_to_refuse_fails_with_sudos_words(module_pool, installed):
+    node = module_pool["node1"]
+    node.write("/etc/sudoers.d/site", "Defaults!/usr/bin/ipmitool pam_acct_mgmt\n", mode="440")
+    play = module_pool.playbook(OBSERVE, "--limit=node1", check=False, **installed["git"])
+    node.run(["rm", "/etc/sudoers.d/site"])
+
+    assert (play.recap["node1"]["failed"], play.changed) == (1, 0), play
+    said = " ".join(play.output.split())
+    assert "condor may not run `sudo -n /usr/bin/ipmitool chassis status`" in said
+    assert "sudo: PAM account management error" in said
+    assert "/etc/security/access.conf" in said
 
 
 def test_in_observe_mode_only_a_hold_closes_the_node(module_pool):
@@ -191,3 +268,52 @@ def test_absent_restores_the_node_without_a_restart(module_pool, before, install
         )
     assert [ad["JobStatus"] for ad in module_pool.queue()] == [2]
     assert len(job.starts()) == 1
+
+
+def readme_commands():
+    blocks = re.findall(r"```sh\n(.*?)```", (CHECKOUT / "README.md").read_text(), re.DOTALL)
+    return next(block for block in blocks if "ansible-galaxy" in block).splitlines()
+
+
+def fresh_clone(folder):
+    litter = shutil.ignore_patterns(".git", ".venv", ".lab", ".ansible", ".*cache", "__pycache__")
+    shutil.copytree(CHECKOUT, folder, symlinks=True, ignore=litter)
+    (folder / ".venv").mkdir()
+    (folder / ".venv/pyvenv.cfg").touch()
+    return folder
+
+
+def test_the_readmes_commands_work_as_they_are_written(module_pool, tmp_path):
+    for node in module_pool.nodes:
+        node.mend()
+    install, playbook, status = readme_commands()
+    clone, home = fresh_clone(tmp_path / "clone"), tmp_path / "home"
+    collection = home / ".ansible/collections/ansible_collections/nodehealth/condor"
+    collection.mkdir(parents=True)
+    older = {"namespace": "nodehealth", "name": "condor", "version": "0.1.0", "dependencies": {}}
+    (collection / "MANIFEST.json").write_text(json.dumps({"collection_info": older}))
+    (collection / "dropped.yml").touch()
+    # Of the lab's settings, only the way into its containers stays.
+    env = {
+        name: value
+        for name, value in {**ansible_environment(), "HOME": str(home)}.items()
+        if not name.startswith("ANSIBLE_") or name == "ANSIBLE_CONNECTION_PLUGINS"
+    }
+    listing = ["find", clone, "-printf", "%p %y %s %T@\n"]
+    files = run(listing).stdout
+
+    run(["sh", "-c", install], cwd=clone, env=env, timeout=600)
+
+    assert run(listing).stdout == files
+    names = {path.name for path in collection.iterdir()}
+    assert "roles" in names
+    assert names.isdisjoint({"dropped.yml", ".venv", ".collections", "ansible.cfg"})
+
+    shutil.rmtree(clone)
+    (home / "INVENTORY").symlink_to(module_pool.inventory)
+    run(["sh", "-c", playbook], cwd=home, env=env, timeout=900)
+
+    shown = module_pool.manager.output(status)
+    for node in module_pool.nodes:
+        node.wait_open()
+        assert node.name in shown
