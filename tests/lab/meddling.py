@@ -52,9 +52,15 @@ def undo(pool, node):
         f"rm -fv {files}; if [ -e {_PARKED_GATE} ]; then mv -nv {_PARKED_GATE} {GATE}; fi"
         f"; rm -f {_PARKED_GATE}"
     )
-    if not node.exists(_ADDRESS) or any(ad["SlotBrokenReason"] for ad in node.ads()):
+    try:
+        ads = node.ads()
+    except AssertionError:
+        ads = []
+    if ads and ads[0]["Draining"]:
+        pool.manager.run(["condor_drain", "-cancel", ads[0]["MyAddress"]])
+    # HTCondor 25 never gives back a claim that it accepted in a drain.
+    if not ads or any(ad["SlotBrokenReason"] or ad["AcceptedWhileDraining"] for ad in ads):
         node.systemctl("restart", "condor")
+        wait_until(node.ad, f"the startd of {node}")
     elif changed:
         reconfigure(node)
-    if (ad := wait_until(node.ad, f"the startd of {node}"))["Draining"]:
-        pool.manager.run(["condor_drain", "-cancel", ad["MyAddress"]])

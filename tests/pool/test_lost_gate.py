@@ -32,6 +32,7 @@ def view(deployed_pool):
 @pytest.fixture(autouse=True)
 def nodes(pool):
     yield pool.nodes
+    pool.remove_jobs()
     for node in pool.nodes:
         meddling.undo(pool, node)
         deaths = re.findall(r"The STARTD \(pid \d+\) (.*)", node.condor_log("MasterLog"))
@@ -163,7 +164,8 @@ def test_held_node_takes_no_job_in_a_drain_which_goes_on_after_the_release(pool,
     assert [[event.kind for event in job.events()] for job in running] == [["started"]] * 2
 
     for node in nodes:
-        meddling.undo(pool, node)
+        pool.manager.run(["condor_drain", "-cancel", node.ad()["MyAddress"]])
+    pool.remove_jobs()
     for job in [pool.submit(on=node, user="bob") for node in nodes]:
         job.wait_started()
 
@@ -255,7 +257,7 @@ def test_one_broken_slot_costs_only_its_own_cores(pool, view):
         return row
 
     reason = wait_until(shown, "the broken slot to show")["reason"]
-    assert node.ads()[1]["SlotBrokenReason"] in reason
+    assert "/no/such/folder" in reason
     assert node.probe.status()["reason"] == reason
     pool.submit(on=node).wait_finished()
 

@@ -105,6 +105,7 @@ def view(deployed_pool):
 @pytest.fixture(autouse=True)
 def undo_meddling(pool):
     yield
+    pool.remove_jobs()
     for node in pool.nodes:
         meddling.undo(pool, node)
 
@@ -169,5 +170,5 @@ def test_every_view_says_that_the_node_takes_a_job_exactly_when_one_starts(pool,
     assert bool(unwanted.starts()) is (takes_jobs and health != "refusing")
     for answer in answers:
         check_local(answer)
-        assert answer["failed"] is (health in ("silent", "ungated")), answer
+        assert answer["failed"] is (health in ("silent", "ungated", "missing")), answer
     assert views_agree()

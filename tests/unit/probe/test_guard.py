@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from condor_health.check import Check
 from condor_health.classad import render
-from condor_health.common.slots import SOURCES, Slot, source_key
+from condor_health.common.slots import Slot, source_key
 from condor_health.condor import startd
 from condor_health.condor.audit import Audit, merged_start, take_audit
 from condor_health.condor.config import Macro
@@ -142,20 +142,20 @@ def test_status_does_not_call_a_node_open_whose_startd_has_stopped_listening():
     assert "StartLog" in shown["reason"]
 
 
-CELL = st.text(st.characters(exclude_characters="\t\n"), max_size=12)
+CELL = st.text(st.characters(exclude_characters=startd.END_OF_CELL), max_size=12)
 
 
-@given(st.lists(st.tuples(st.integers(1, 999), CELL, st.text(" \t&(a)", min_size=1)), max_size=4))
+@given(st.lists(st.tuples(st.integers(1, 999), CELL, st.text(' \t\n"&(a)')), max_size=4))
 def test_each_row_of_the_startds_answer_is_one_ad(rows):
-    keys = [*startd._VALUES, *startd._TEXTS, *map(source_key, SOURCES)]
     ads = [
-        {"SlotID": number, "Name": f"@{name}", source_key("Start"): start}
-        for number, name, start in rows
+        {"SlotID": number, "Name": f"@{name}", source_key("Requirements"): source}
+        for number, name, source in rows
     ]
-    table = "".join("\t".join(str(ad.get(key, "undefined")) for key in keys) + "\n" for ad in ads)
-    assert [each.ad for each in startd.parse_ads(table)] == ads
+    cells = (ad.get(key, "undefined") for ad in ads for key in startd.COLUMNS)
+    answer = "".join(f"{cell}{startd.END_OF_CELL}" for cell in cells)
+    assert [each.ad for each in startd.parse_ads(answer)] == ads
     with pytest.raises(NodeError, match="cannot read"):
-        startd.parse_ads(f"{table}half a\trow\n")
+        startd.parse_ads(f"{answer}half{startd.END_OF_CELL}a row")
 
 
 def test_a_reconfig_or_a_drain_is_noticed_and_a_jobs_log_lines_are_not(tmp_path):

@@ -83,8 +83,8 @@ class Slot:
 
     @property
     def available(self) -> bool:
-        """False while HTCondor itself withdraws it, as in a shutdown and in most drains."""
-        return self.source("Requirements").lower() != "false"
+        """False while HTCondor withdraws it: when broken, in a shutdown and in most drains."""
+        return self.source("Requirements").lower() != "false" and not self.text("SlotBrokenReason")
 
     @property
     def draining(self) -> bool:
@@ -92,7 +92,7 @@ class Slot:
 
     @property
     def obstacle(self) -> Obstacle | None:
-        if broken := self.text("SlotBrokenReason"):
+        if broken := " ".join(self.text("SlotBrokenReason").split()):
             remedy = "mend that, then restart HTCondor"
             return Obstacle("condor:broken", f"HTCondor calls a slot broken ({broken}): {remedy}")
         if re.search(r"\bHealthy\b", self.source("Requirements")) and not self.ad.get("Healthy"):

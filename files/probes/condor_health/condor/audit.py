@@ -11,7 +11,7 @@ from ..common.slots import Slot, node_obstacle
 from .config import words
 from .startd import Snapshot, Startd
 
-# The startd cuts a cron job's lines at 64 KiB.
+# The startd reads a cron job's attributes by the line, and cuts each at 64 KiB.
 _LONGEST_POLICY = 30_000
 _FAIL_OPEN = "NODE_HEALTH_FAIL_OPEN"
 
@@ -63,7 +63,7 @@ def merged_start(slots: Iterable[Slot]) -> str:
     *others, merged = ids
     for start in others:
         merged = f"ifThenElse(member(MY.SlotID, {{{', '.join(ids[start])}}}), {start}, {merged})"
-    return merged if len(merged) <= _LONGEST_POLICY else ""
+    return merged if len(merged) <= _LONGEST_POLICY and "\n" not in merged else ""
 
 
 def _is_guarded(snapshot: Snapshot) -> bool:

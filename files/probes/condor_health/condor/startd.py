@@ -14,6 +14,9 @@ from .tools import TIMEOUT, NodeError, call, output
 
 _VALUES = (*VALUES, "SlotTypeID", "LastDrainStartTime")
 _TEXTS = ("MyType", *TEXTS)
+COLUMNS = (*_VALUES, *_TEXTS, *map(source_key, SOURCES))
+# HTCondor's own reasons hold tabs and line breaks.
+END_OF_CELL = "\x1f"
 _NOT_DYNAMIC = ("-constraint", "DynamicSlot =!= true")
 
 
@@ -89,19 +92,19 @@ class Startd:
         return address
 
     def _ads(self, *arguments: str) -> list[Slot]:
-        texts = (f'replaceAll("[[:cntrl:]]", {name}, " ")' for name in _TEXTS)
-        return parse_ads(self.query(*arguments, "-af:t", *_VALUES, *texts, "-af:rt", *SOURCES))
+        columns = [("-format", f"%v{END_OF_CELL}", name) for name in (*_VALUES, *_TEXTS)]
+        columns += [("-format", f"%r{END_OF_CELL}", name) for name in SOURCES]
+        return parse_ads(self.query(*arguments, *(word for column in columns for word in column)))
 
 
-def parse_ads(table: str) -> list[Slot]:
-    keys = [*_VALUES, *_TEXTS, *map(source_key, SOURCES)]
+def parse_ads(answer: str) -> list[Slot]:
+    *cells, rest = answer.split(END_OF_CELL)
+    if rest.strip() or len(cells) % len(COLUMNS):
+        raise NodeError(f"cannot read the startd's answer, which ends in {answer[-80:]!r}")
     ads = []
-    for line in filter(None, table.split("\n")):
-        # The last column is Start, which may hold a tab.
-        cells = line.split("\t", len(keys) - 1)
-        if len(cells) != len(keys):
-            raise NodeError(f"cannot read the startd's answer at {line!r:.80}")
-        ad: dict[str, Any] = {key: cell for key, cell in zip(keys, cells) if cell != "undefined"}
+    for first in range(0, len(cells), len(COLUMNS)):
+        row = zip(COLUMNS, cells[first : first + len(COLUMNS)])
+        ad: dict[str, Any] = {key: cell for key, cell in row if cell != "undefined"}
         ads.append(Slot({**ad, **{key: _value(ad[key]) for key in _VALUES if key in ad}}))
     return ads
 
