@@ -158,14 +158,42 @@ EPOCH = {"RemoteHost": "slot1_1@N", "JobStatus": 2, "EpochWriteDate": 99, "JobCu
         ({"ExitCode": 0, "ExitBySignal": True}, Outcome.FAILED),
         ({"ExitCode": 255, "VacateReasonCode": 13}, Outcome.HELD),
         ({"VacateReasonCode": 1008}, Outcome.REQUEUED),
-        ({"VacateReasonCode": 1008, "JobCurrentStartExecutingDate": 91}, Outcome.STOPPED),
-        ({"ExitCode": 1, "VacateReasonCode": 0}, Outcome.STOPPED),
-        ({"ExitCode": 1, "VacateReasonCode": 1006}, Outcome.STOPPED),
+        ({"VacateReasonCode": 13, "VacateReasonSubCode": 28}, Outcome.HELD),
+        ({"VacateReasonCode": 13, "VacateReasonSubCode": -1004}, Outcome.REQUEUED),
+        ({"ExitCode": 0, "VacateReasonCode": 12, "VacateReasonSubCode": -1000}, Outcome.REQUEUED),
+        ({"HoldReasonCode": 13, "VacateReasonSubCode": -1004}, Outcome.HELD),
+        ({"VacateReasonCode": 21, "VacateReasonSubCode": -1000}, Outcome.STOPPED),
+        ({"VacateReasonCode": 1003}, Outcome.REQUEUED),
+        ({"VacateReasonCode": 1024}, Outcome.REQUEUED),
         ({"ExitCode": 1, "HoldReasonCode": 34}, Outcome.STOPPED),
     ],
 )
 def test_how_a_run_ended(details, outcome):
     assert run_of(EPOCH | details).outcome is outcome
+
+
+@pytest.mark.parametrize("code", [0, 1, 1004, 1005, 1006, 1011, 1022, 1023, *range(1025, 1038)])
+def test_removed_evicted_or_refused_run_is_no_failure(code):
+    assert run_of(EPOCH | {"ExitCode": 1, "VacateReasonCode": code}).outcome is Outcome.STOPPED
+
+
+@pytest.mark.parametrize(
+    ("began", "ended", "outcome"),
+    [
+        pytest.param(91, 91, Outcome.REQUEUED, id="at once"),
+        pytest.param(900, 901, Outcome.REQUEUED, id="at once after a long transfer"),
+        pytest.param(20, 900, Outcome.REQUEUED, id="only an earlier attempt began"),
+        pytest.param(91, 900, Outcome.STOPPED, id="long after the start"),
+    ],
+)
+def test_lost_starter_counts_only_as_a_failed_start(began, ended, outcome):
+    dates = {"JobCurrentStartExecutingDate": began, "EpochWriteDate": ended}
+    assert run_of(EPOCH | dates | {"VacateReasonCode": 1008}).outcome is outcome
+
+
+def test_completed_job_in_plain_history_ignores_the_codes_of_an_earlier_attempt():
+    ad = {"LastRemoteHost": "n", "JobStatus": 4, "CompletionDate": 99, "ExitCode": 0}
+    assert run_of(ad | {"VacateReasonCode": 1008}).outcome is Outcome.SUCCEEDED
 
 
 @given(st.dictionaries(st.sampled_from(ATTRIBUTES), st.floats() | st.integers() | st.text()))

@@ -11,13 +11,19 @@ ATTRIBUTES = (
     *("GlobalJobId", "ClusterId", "ProcId", "Owner", "RemoteHost", "LastRemoteHost", "JobStatus"),
     *("EpochWriteDate", "CompletionDate", "EnteredCurrentStatus", "RemoteWallClockTime"),
     *("JobCurrentStartDate", "JobCurrentStartExecutingDate", "LastVacateTime"),
-    *("ExitCode", "ExitBySignal", "JobSuccessExitCode", "HoldReasonCode", "VacateReasonCode"),
+    *("ExitCode", "ExitBySignal", "JobSuccessExitCode"),
+    *("HoldReasonCode", "VacateReasonCode", "VacateReasonSubCode"),
 )
 # HTCondor's codes for a process, a transfer, a hook, an account or a container that failed.
 _HOLDS = frozenset({6, 7, 8, 12, 13, 19, 23, 35, 45})
-# And for a starter that failed. A claim that the node refused is not among them.
-_REQUEUES = frozenset({1002, 1003, 1007, 1021, 1024})
+# With this subcode or a lower one, the schedd requeues the job that it would have held.
+_REQUEUE_SUBCODE = -1000
+# The codes for a starter that failed. A claim that the node refused (1006, and 1026 to 1036) is
+# not among them: a node that says no loses no job.
+_REQUEUES = frozenset({1002, 1003, 1007, 1020, 1021, 1024})
 _STARTER_GONE = 1008
+# A starter that is lost later than this many seconds into the job did start it.
+_START_SECONDS = 60
 _REMOVED = 3
 _LARGEST = 2**32
 
@@ -61,15 +67,15 @@ def run_of(ad: Ad) -> Run | None:
         host.rpartition("@")[2].lower(),
         min(started, ended),
         ended,
-        _outcome(ad, started),
+        _outcome(ad, started, ended),
     )
 
 
-def _outcome(ad: Ad, started: int) -> Outcome:
+def _outcome(ad: Ad, started: int, ended: int) -> Outcome:
     if ad["JobStatus"] == _REMOVED:
         return Outcome.STOPPED
     # A completed job in plain history may still carry the codes of an earlier attempt.
-    if "EpochWriteDate" in ad and (interrupted := _interruption(ad, started)) is not None:
+    if "EpochWriteDate" in ad and (interrupted := _interruption(ad, started, ended)) is not None:
         return interrupted
     if ad.get("ExitBySignal") is True:
         return Outcome.FAILED
@@ -79,14 +85,20 @@ def _outcome(ad: Ad, started: int) -> Outcome:
     return Outcome.SUCCEEDED if code == ad.get("JobSuccessExitCode", 0) else Outcome.FAILED
 
 
-def _interruption(ad: Ad, started: int) -> Outcome | None:
-    code = number(ad, "HoldReasonCode") or number(ad, "VacateReasonCode")
+def _interruption(ad: Ad, started: int, ended: int) -> Outcome | None:
+    """The schedd clears the codes before each attempt, but not the dates or the exit code."""
+    held = number(ad, "HoldReasonCode")
+    code = held or number(ad, "VacateReasonCode")
     if code is None:
         return Outcome.STOPPED if _whole(ad, "LastVacateTime") > started else None
     if code in _HOLDS:
-        return Outcome.HELD
-    never_began = _whole(ad, "JobCurrentStartExecutingDate") < started
-    if code in _REQUEUES or (code == _STARTER_GONE and never_began):
+        requeued = not held and (number(ad, "VacateReasonSubCode") or 0) <= _REQUEUE_SUBCODE
+        return Outcome.REQUEUED if requeued else Outcome.HELD
+    # The starter announces the job before it tries to run it, and exits without a word if it
+    # cannot. Only the time tells that from a lost connection.
+    began = _whole(ad, "JobCurrentStartExecutingDate")
+    failed_start = began < started or ended - began <= _START_SECONDS
+    if code in _REQUEUES or (code == _STARTER_GONE and failed_start):
         return Outcome.REQUEUED
     return Outcome.STOPPED
 
