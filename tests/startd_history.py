@@ -1,4 +1,4 @@
-"""Writes job records in the shape that HTCondor 23.9 gives them in STARTD_HISTORY."""
+"""Writes job records in the shape that HTCondor 23.9 and 25 give them in STARTD_HISTORY."""
 
 import itertools
 
@@ -27,3 +27,8 @@ def record(ended, user="alice", code=1, *, seconds=1, tagged=True, **attributes)
         f"{name} = {value}\n" for name, value in (ad | attributes).items() if value is not None
     ]
     return "".join(lines) + f"*** Offset = 0 ClusterId = {cluster} CompletionDate = {int(ended)}\n"
+
+
+def record_25(ended, **details):
+    scratch = '"/var/lib/condor/execute/dir_87/scratch"'
+    return record(ended, **{"tagged": False, "CondorScratchDir": scratch, **details})

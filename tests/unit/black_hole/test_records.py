@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from condor_health.black_hole.records import Outcome, parse_jobs
-from startd_history import record
+from startd_history import record, record_25
 
 NOW = 1_800_000_000
 TERMINATED = {"ExitCode": None, "ExitBySignal": "true", "ExitSignal": 15}
@@ -35,6 +35,34 @@ def outcomes(*records):
 )
 def test_how_a_job_ended(details, outcome):
     assert outcomes(record(NOW, **details)) == [outcome]
+
+
+@pytest.mark.parametrize(
+    ("details", "outcome"),
+    [
+        ({"code": 0}, Outcome.SUCCEEDED),
+        ({"code": 1}, Outcome.FAILED),
+        ({"code": None}, Outcome.NOT_STARTED),
+        ({"code": None, "CondorScratchDir": None}, Outcome.NOT_STARTED),
+        ({"code": None, "VacateReasonCode": 1024}, Outcome.NOT_STARTED),
+        ({"code": 0, "VacateReasonCode": 1009}, Outcome.STOPPED),
+        ({"code": 1, "VacateReasonCode": 1009}, Outcome.STOPPED),
+        ({"code": None, "VacateReasonCode": 1009}, Outcome.STOPPED),
+        ({"code": None, "VacateReasonCode": 1013}, Outcome.STOPPED),
+    ],
+)
+def test_how_a_job_ended_on_25(details, outcome):
+    assert outcomes(record_25(NOW, **details)) == [outcome]
+
+
+def test_jobs_count_from_the_moment_of_an_upgrade_to_25():
+    history = record(NOW, code=0), record_25(NOW + 60, code=0), record_25(NOW + 61, code=1)
+    assert outcomes(*history) == [Outcome.SUCCEEDED, Outcome.SUCCEEDED, Outcome.FAILED]
+
+
+def test_job_that_first_ran_on_an_older_node_counts_on_25():
+    old = f'[ How = "OF_ITS_OWN_ACCORD"; When = {NOW - 500} ]'
+    assert outcomes(record_25(NOW, ToE=old, NumShadowStarts=2)) == [Outcome.FAILED]
 
 
 def test_removed_job_that_catches_the_signal_and_exits_1_is_no_failure():

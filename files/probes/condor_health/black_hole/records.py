@@ -14,15 +14,18 @@ _ATTRIBUTE = re.compile(
     rb"\n[ \t]*(Owner|User|Cmd|CompletionDate|RemoteWallClockTime|JobDuration|JobPid"
     rb"|ExitCode|ExitBySignal|ExitSignal|JobSuccessExitCode|SuccessCheckpointExitCode|ToE"
     rb"|AssignedGPUs|MemoryUsage|ResidentSetSize|RequestMemory|MemoryProvisioned|DiskUsage"
-    rb"|DiskProvisioned|NumShadowStarts|VacateReasonCode|BadputCausedBy(?:Draining|Preemption))"
+    rb"|DiskProvisioned|NumShadowStarts|VacateReasonCode|BadputCausedBy(?:Draining|Preemption)"
+    rb"|CondorScratchDir)"
     rb"[ \t]*=(.*)",
     re.IGNORECASE,
 )
 _MAX_TEXT = 200
 _LAST_DATE = 2**33
 _OWN_ACCORD = "OF_ITS_OWN_ACCORD"
-# Short enough to notice an upgrade to a release without tags.
+# How long after a tag the next job is expected to have one too.
 _TAG_MEMORY = 86400
+# The startd's reasons for ending a job. Any other code is the starter's own trouble.
+_EVICTIONS = frozenset({*range(1009, 1020), 1037})
 # SIGILL, SIGABRT, SIGBUS, SIGFPE and SIGSEGV. Any other signal comes from outside the job.
 _CRASHES = (4, 6, 7, 8, 11)
 # A shell's exit code when it passes on SIGKILL, SIGTERM, SIGXCPU or SIGXFSZ.
@@ -82,7 +85,8 @@ class Reader:
     """Tells a job's own exit from one that HTCondor asked for, which takes a little memory.
 
     Where the starter tags each exit of a job's own accord (`ToE`), a job with no tag was removed
-    or evicted, even if it caught the signal and exited 1. Later releases write no tags.
+    or evicted, even if it caught the signal and exited 1. From 24.8.1 there are no tags, and
+    such a job has a `VacateReasonCode` instead.
     """
 
     def __init__(self, tagged_at: float = 0) -> None:
@@ -102,6 +106,10 @@ class Reader:
         if _has_own_exit_tag(ad, started):
             self.tagged_at = ended
             stopped = False
+        elif ad.source("CondorScratchDir"):
+            # Only starters that give their reasons write this, and it never travels with the job.
+            # So a tag from before an upgrade, or from a run on an older node, says nothing here.
+            stopped = bool(ad.number("VacateReasonCode"))
         else:
             tags_expected = bool(ad.source("ToE")) or ended - self.tagged_at < _TAG_MEMORY
             stopped = tags_expected or bool(ad.number("VacateReasonCode"))
@@ -126,7 +134,8 @@ def _outcome(ad: _Ad, stopped: bool) -> Outcome:
     if ad.is_true("BadputCausedByDraining") or ad.is_true("BadputCausedByPreemption"):
         return Outcome.STOPPED
     if ad.number("JobPid") is None:
-        return Outcome.NOT_STARTED
+        evicted = ad.number("VacateReasonCode") in _EVICTIONS
+        return Outcome.STOPPED if evicted else Outcome.NOT_STARTED
     if stopped:
         return Outcome.STOPPED
     if ad.is_true("ExitBySignal"):

@@ -47,7 +47,7 @@ class Rule:
                 if not scope.gpu or scope.gpu in job.gpus:
                     scope.did_well(job.started, job.ended, self.world, job)
         elif job.outcome is Outcome.NOT_STARTED:
-            # Jobs that are removed together while their input is in transit look just the same.
+            # On older releases, jobs removed together during input transfer look just the same.
             if job.started >= self._failed_start_at or job.ended < self._failed_start_at:
                 self._failed_start_at = job.ended
                 self._failed(job)
