@@ -1,7 +1,20 @@
 """Ways to make a node fail every job while all of its hardware checks pass."""
 
+import pytest
+
+from .image import DEFAULT_RELEASE
+
 WRAPPER = "/usr/local/bin/job-wrapper"
 WITH_WRAPPER = f"USER_JOB_WRAPPER = {WRAPPER}\n"
+PLUGIN = "/usr/local/bin/lab-plugin"
+# For a whole pool. An input named lab://ANYTHING then goes through `install_plugin`'s program.
+WITH_PLUGIN = f"ENABLE_URL_TRANSFERS = True\nFILETRANSFER_PLUGINS = {PLUGIN}\n"
+
+
+def skip_on_second_release(pool):
+    """For a slow test that a quicker one stands in for. LAB_HTCONDOR runs it on any release."""
+    if pool.release != DEFAULT_RELEASE:
+        pytest.skip("too slow to repeat: it runs on this release with LAB_HTCONDOR")
 
 
 def mend_wrapper(node):
@@ -11,6 +24,25 @@ def mend_wrapper(node):
 def break_wrapper(node):
     """The canary sees this."""
     _install(node, "echo 'libsite.so: cannot open shared object file' >&2; exit 127")
+
+
+def forbid_wrapper(node):
+    """No job can start, and HTCondor requeues each one."""
+    node.run(["chmod", "-x", WRAPPER])
+
+
+def install_plugin(node, line=""):
+    """A transfer plug-in that runs `line` and then reports success, though it fetches nothing."""
+    script = f"""#!/bin/sh
+if [ "$1" = -classad ]; then
+    printf '%s\\n' 'MultipleFileSupport = true' 'SupportedMethods = "lab"'
+    exit
+fi
+{line}
+echo '[ TransferSuccess = true; TransferUrl = "lab://input"; TransferFileName = "input" ]' > "$4"
+"""
+    node.write(PLUGIN, script, mode="755")
+    node.run(["condor_reconfig"])
 
 
 def break_real_jobs(node):

@@ -6,11 +6,21 @@ import subprocess
 import pytest
 
 from lab import Layout, Machine, wait_until
-from lab.black_holes import WITH_WRAPPER, break_wrapper, mend_wrapper
+from lab.black_holes import (
+    WITH_PLUGIN,
+    WITH_WRAPPER,
+    break_wrapper,
+    forbid_wrapper,
+    install_plugin,
+    mend_wrapper,
+    skip_on_second_release,
+)
 from lab.host import CHECKOUT
 
+RELEASES = ("23", "25")
 LAYOUT = Layout(
     [Machine("node1", cpus=4, config=WITH_WRAPPER), Machine("node2", cpus=4)],
+    config=WITH_PLUGIN,
     manager_config="PERIODIC_EXPR_INTERVAL = 2",
 )
 AVOID = 15
@@ -20,6 +30,9 @@ PREFERS_NODE1 = {
     "rank": 'TARGET.Machine == "node1"',
     "requirements": '!isUndefined(NumShadowStarts) || TARGET.Machine == "node1"',
 }
+
+# Left to itself, the negotiator may give each user one node, and so nothing to compare.
+ON_BOTH = 'TARGET.Machine == strcat("node", 1 + ProcId % 2)'
 
 
 @pytest.fixture(scope="module")
@@ -52,6 +65,7 @@ def test_only_a_job_that_asks_runs_again_elsewhere(pool):
 
 
 def test_retries_are_bounded_and_a_users_own_policy_wins(pool):
+    skip_on_second_release(pool)
     pinned = pool.submit("exit 3", on="node2", **ASKS)
     never = pool.submit("exit 3", max_retries=0, **ASKS)
     own = pool.submit("exit 3", on_exit_remove="true", **ASKS)
@@ -85,9 +99,7 @@ def pool_command(pool, *arguments, machine=None):
 
 def test_history_names_the_black_hole_and_its_lost_jobs(pool):
     break_wrapper(pool["node1"])
-    # Left to itself, the negotiator may give each user one node, and so nothing to compare.
-    on_both = 'TARGET.Machine == strcat("node", 1 + ProcId % 2)'
-    batches = [pool.submit(count=16, user=user, requirements=on_both) for user in ("carol", "dave")]
+    batches = [pool.submit(count=16, user=user, requirements=ON_BOTH) for user in ("carol", "dave")]
     lost = {e.job for jobs in batches for e in jobs.wait_finished() if e.exit_code}
     assert len(lost) == 16
     wait_until(lambda: not pool.queue(), "the queue to empty")
@@ -102,11 +114,35 @@ def test_history_names_the_black_hole_and_its_lost_jobs(pool):
     assert pool_command(pool, "nodes", machine=pool["node2"])["nodes"] == local["nodes"]
 
 
-def test_role_is_idempotent_and_absent_leaves_plain_history(pool):
+def lost_states(pool, **commands):
+    """What `black-holes` says of the jobs that node1 loses, once it has named that node."""
+    pool.manager.run("truncate -c -s 0 $(condor_config_val JOB_EPOCH_HISTORY HISTORY)")
+    pool.submit(count=24, requirements=ON_BOTH, **commands)
+    (found,) = wait_until(
+        lambda: pool_command(pool, "black-holes")["black_holes"], "a black hole", timeout=90
+    )
+    assert found["node"] == "node1"
+    return {group["state"] for group in found["lost_jobs"]}
+
+
+def test_history_names_a_node_whose_wrapper_is_not_executable(pool):
+    forbid_wrapper(pool["node1"])
+    assert lost_states(pool) == {"requeued"}
+
+
+def test_history_names_a_node_whose_transfer_plugin_dies(pool):
+    install_plugin(pool["node1"], "exit 1")
+    install_plugin(pool["node2"])
+    state = "held" if pool.release == "23" else "requeued"
+    assert lost_states(pool, transfer_input_files="lab://input") == {state}
+
+
+def test_role_is_idempotent_and_absent_leaves_htcondors_own_history(pool):
     variables = {**SETTINGS, "condor_retry_quick_seconds": 5}
     assert pool.apply_role("condor_retry", "manager", variables).changed == 0
     pool.apply_role("condor_retry", "manager", {"condor_retry_state": "absent"})
     assert ending(pool, pool.submit("exit 3", **ASKS))[:2] == (3, 1)
+    default = "history" if pool.release == "23" else "epochs"
     for machine in (pool.manager, pool["node2"]):
         (source,) = pool_command(pool, "nodes", machine=machine)["sources"]
-        assert source["kind"] == "history"
+        assert source["kind"] == default
