@@ -23,6 +23,8 @@ class Ad(dict):
 
 
 def parse_ads(long_format):
+    # HTCondor prints the line breaks in a broken slot's reason as they are.
+    long_format = long_format.replace("\n\t", " ")
     return [Ad(ad) for ad in classad2.parseAds(long_format + "\n", classad2.ParserType.Old) if ad]
 
 

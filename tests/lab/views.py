@@ -1,4 +1,4 @@
-"""The pool's program on the manager, installed without its role."""
+"""The pool's program installed without its role."""
 
 import json
 import re
@@ -8,11 +8,15 @@ from ansible_collections.nodehealth.condor.plugins.plugin_utils.zipapp import FI
 PROGRAM = "/usr/local/bin/condor-health-pool"
 
 
+def install_program(machine):
+    packages = [FILES / "monitor/condor_health_pool", FILES / "probes/condor_health/common"]
+    machine.write(PROGRAM, build(packages), mode="755")
+
+
 class PoolView:
     def __init__(self, pool):
         self.manager = pool.manager
-        packages = [FILES / "monitor/condor_health_pool", FILES / "probes/condor_health/common"]
-        self.manager.write(PROGRAM, build(packages), mode="755")
+        install_program(self.manager)
         expected = {"version": 1, "nodes": {node.name: {} for node in pool.nodes}}
         self.manager.write("/etc/condor-health-pool/config.json", json.dumps(expected))
 

@@ -1,7 +1,6 @@
 """The condor_retry role, and the commands that read the history it turns on."""
 
 import json
-import subprocess
 
 import pytest
 
@@ -15,7 +14,7 @@ from lab.black_holes import (
     mend_wrapper,
     skip_on_second_release,
 )
-from lab.host import CHECKOUT
+from lab.views import PROGRAM, install_program
 
 RELEASES = ("23", "25")
 LAYOUT = Layout(
@@ -91,10 +90,8 @@ def test_hold_for_the_nodes_fault_is_released_and_one_for_the_users_is_not(pool)
 def pool_command(pool, *arguments, machine=None):
     """On the access point it reads the schedd's files, and elsewhere it asks the schedd."""
     machine = machine or pool.manager
-    archive = subprocess.check_output(["tar", "-c", "-C", CHECKOUT / "files/monitor", "."])
-    machine.run("mkdir -p /opt/monitor && tar -x -C /opt/monitor", stdin=archive)
-    command = ["python3", "-m", "condor_health_pool", *arguments, "--json"]
-    return json.loads(machine.output(["env", "PYTHONPATH=/opt/monitor", *command]))
+    install_program(machine)
+    return json.loads(machine.output([PROGRAM, *arguments, "--json"]))
 
 
 def test_history_names_the_black_hole_and_its_lost_jobs(pool):
