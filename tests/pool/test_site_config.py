@@ -208,6 +208,7 @@ def test_a_startd_that_has_lost_its_address_file_is_told_from_one_that_is_off(no
 
     node.run("rm /var/log/condor/.startd_address")
     assert ".startd_address is missing" in slots()["msg"]
+    assert node.probe.status()["takes_jobs"] is None
 
     node.run("condor_off -fast -startd")
     wait_until(lambda: slots() == {"slots": None}, "the startd to be off")

@@ -18,6 +18,11 @@ LAYOUT = Layout(
 VARIABLES = {"condor_health_checks__test": {"load": {"enabled": False}}}
 OBSERVE, FAIL_OPEN = {"condor_health_mode": "observe"}, {"condor_health_fail_open": True}
 FAULT = {"type": "file_value", "path": "/etc/hostname", "equals": "another host"}
+SWITCHED_OFF = """
+StartJobs = False
+STARTD_ATTRS = $(STARTD_ATTRS) StartJobs
+START = ($(START)) && StartJobs =?= True
+"""
 
 
 def leave_alone(pool, node):
@@ -61,7 +66,7 @@ def stop_probe_beside_old_script(pool, node):
 
 
 def set_start_false(pool, node):
-    meddling.configure_later(node, "START = FALSE\nSLOT_TYPE_1_START = FALSE")
+    meddling.configure_later(node, SWITCHED_OFF)
 
 
 def make_unhealthy(pool, node):

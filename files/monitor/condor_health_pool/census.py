@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
-from condor_health.common.slots import MAY_HAVE_OBSTACLE, SOURCES, source_key
+from condor_health.common.slots import MAY_HAVE_OBSTACLE, NO_JOB_STARTS, SOURCES, source_key
 
 from . import judging
 from .ads import Ad, as_written, bindings, plain, quote, text, whole
@@ -53,10 +53,12 @@ def _remarkable(collector: Any) -> list[tuple[Ad, Verdict]]:
         f"DynamicSlot =!= true && (({MAY_HAVE_OBSTACLE}) =?= true"
         f" || (SlotID =?= 1 && (({judging.UNREMARKABLE}) =!= true || Offline =?= true)))"
     )
+    no_job_starts = bindings("classad2").ExprTree(NO_JOB_STARTS)
     by_startd: dict[str, list[Ad]] = defaultdict(list)
     for classad in collector.query(bindings().AdType.Startd, constraint, [*values, *SOURCES]):
         ad = plain(classad, values)
         ad |= {source_key(name): as_written(classad, name) for name in SOURCES}
+        ad[NO_JOB_STARTS] = no_job_starts.eval(classad) is True
         if "NodeHealthGate" in classad:
             ad.setdefault("NodeHealthGate", None)
         by_startd[_startd_of(ad)].append(ad)

@@ -17,6 +17,7 @@ UNREMARKABLE = (
     'NODE_IS_HEALTHY =?= true && NodeHealthStatus =?= "ok" && NodeHealthOk =?= true'
     ' && NodeHealthRefusal =?= "" && NodeHealthOverride =?= "" && NodeHealthWouldClose =!= true'
     ' && NodeHealthGate =?= true && (NodeHealthUngated ?: "") == ""'
+    ' && regexp("NodeHealthGate", strcat(unparse(Start), unparse(Requirements)))'
     f" && MyCurrentTime - NodeHealthBeat < (NodeHealthGrace ?: {_SILENT_AFTER})"
 )
 ATTRIBUTES = (

@@ -177,3 +177,11 @@ def test_one_unprotected_node_in_a_hundred_is_a_warning(monkeypatch, health, exp
     monkeypatch.setattr(checks, "read_nodes", lambda _: nodes)
     limits = argparse.Namespace(warning=minimum("90%"), critical=minimum("75%"))
     assert checks.healthy(SimpleNamespace(settings=Settings()), limits).state == state
+
+
+def test_nodes_that_drain_do_not_lower_the_share_of_healthy_ones(monkeypatch):
+    draining = Node("d", Verdict("closed", "node:draining", takes_jobs=False), 8)
+    monkeypatch.setattr(checks, "read_nodes", lambda _: [draining, Node("n", Verdict(), 8)])
+    limits = argparse.Namespace(warning=minimum("90%"), critical=minimum("75%"))
+    outcome = checks.healthy(SimpleNamespace(settings=Settings()), limits)
+    assert (outcome.state, "1 more take no jobs on purpose" in outcome.message) == (0, True)

@@ -29,6 +29,7 @@ SHUT = {"NODE_IS_HEALTHY": False, "NodeHealthGate": classad2.Value.Undefined}
 FAULT = {"NodeHealthStatus": "fail", "NodeHealthCause": "x:y", "NodeHealthReason": "why"}
 OLD_SCRIPT = {"NODE_IS_HEALTHY": True}
 GATED = classad2.ExprTree("true && MY.NodeHealthGate")
+SWITCHED = classad2.ExprTree("(StartJobs =?= true) && MY.NodeHealthGate")
 WITH_HEALTHY = classad2.ExprTree("Healthy && START")
 FOR_SOME_JOBS = classad2.ExprTree("TARGET.Short =?= true && TARGET.X =!= false && NodeHealthGate")
 
@@ -74,6 +75,11 @@ class Collector:
         ({"Requirements": False, "State": "Unclaimed"}, ("closed", "node:stopping", False)),
         ({"Requirements": False, "State": "Preempting"}, ("healthy", "", True)),
         ({"Start": False}, ("closed", "site:start", False)),
+        ({"StartJobs": False, "Start": SWITCHED}, ("closed", "site:start", False)),
+        ({"StartJobs": True, "Start": SWITCHED}, ("healthy", "", True)),
+        ({"StartJobs": False, "Start": SWITCHED, "NumDynamicSlots": 8}, ("healthy", "", True)),
+        ({"NODE_IS_HEALTHY": False, "Start": FOR_SOME_JOBS}, ("healthy", "", True)),
+        ({"Start": True}, ("ungated", "gate:missing", True)),
         ({"Start": FOR_SOME_JOBS}, ("healthy", "", True)),
     ],
 )

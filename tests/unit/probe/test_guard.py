@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import replace
+from types import SimpleNamespace
 
 import classad2
 import pytest
@@ -17,6 +18,7 @@ from condor_health.condor.config import Macro
 from condor_health.condor.in_force import in_force
 from condor_health.condor.tools import NodeError
 from condor_health.ledger import Hold, Ledger
+from condor_health.programs import Completed
 from condor_health.result import fail
 from condor_health.service.guard import guard
 from condor_health.service.startd_watch import StartdWatch
@@ -86,6 +88,20 @@ DRAIN = {"Draining": True, "LastDrainStartTime": 5}
 )
 def test_the_probes_start_allows_only_what_both_it_and_the_site_do(audit, verdict, state, wanted):
     assert starts(audit, verdict, **state) is wanted
+
+
+def test_a_probe_that_stops_leaves_its_start_behind_only_where_that_keeps_jobs_out():
+    lenient = replace(LOST, fail_open=True)
+    cases = [(LOST, OPEN), (lenient, FAILING), (lenient, OPEN)]
+    assert ["Start" in guard(*case, last=True) for case in cases] == [True, True, False]
+
+
+def test_a_startd_that_does_not_tell_its_config_is_not_taken_to_have_no_gate(tmp_path, monkeypatch):
+    (tmp_path / "address").write_text("<127.0.0.1:1>\n")
+    config = SimpleNamespace(look_up=lambda name: {name: Macro(name, f"{tmp_path}/address", "")})
+    monkeypatch.setattr(startd, "call", lambda *_, **__: Completed(1, "", "no connection"))
+    with pytest.raises(NodeError, match="no connection"):
+        startd.Startd(config).macros("NodeHealthGate")
 
 
 @given(st.lists(st.sampled_from(["1", "2 + 1", "false ? 0 : 7", '"a,b)"']), min_size=1, max_size=9))

@@ -8,6 +8,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from condor_health.common.slots import DELIBERATE
+
 from .. import children
 from ..ads import Ad, bindings, number, quote, text, whole
 from ..census import read_nodes
@@ -102,12 +104,15 @@ def startds(pool: Pool, args: argparse.Namespace) -> Outcome:
 
 def healthy(pool: Pool, args: argparse.Namespace) -> Outcome:
     """Enough nodes have a probe that finds no reason to close them, and none lacks its gate."""
-    nodes = read_nodes(pool)
+    known = read_nodes(pool)
+    nodes = [n for n in known if n.verdict.takes_jobs or n.verdict.cause not in DELIBERATE]
     counts = count_by_health(nodes)
     good = sum(counts[health] for health in IN_SERVICE)
     grave = [problem for problem in problems(nodes) if problem.health not in IN_SERVICE]
     causes = [f"{len(problem.nodes):,} {problem.cause}" for problem in grave[:_CAUSES_NAMED]]
     message = "; ".join([f"{good:,} of {plural(len(nodes), 'node')} healthy", *causes])
+    if len(nodes) < len(known):
+        message += f"; {len(known) - len(nodes):,} more take no jobs on purpose"
     message += _caveat(pool)
     outcome = at_least(message, "healthy", good, len(nodes), args.warning, args.critical)
     if outcome.state is State.OK and any(node.unprotected for node in nodes):

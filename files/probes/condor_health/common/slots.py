@@ -10,19 +10,23 @@ from .gate import GATE, is_gated, is_never_true
 
 # The attributes that are read: by their values, as text, and as they are written.
 VALUES = (
-    *("SlotID", "TotalSlots", "NumDynamicSlots", "TotalSlotCpus", "Draining", "Healthy"),
+    *("SlotID", "TotalSlots", "NumDynamicSlots", "TotalSlotCpus", "Cpus", "Draining", "Healthy"),
     *("Start", "NODE_IS_HEALTHY", GATE, "NodeHealthBeat", "MyCurrentTime"),
 )
 TEXTS = ("Name", "State", "DrainReason", "SlotBrokenReason", "StartError")
 SOURCES = ("HealthExprs", "NODE_IS_HEALTHY", GATE, "Requirements", "Start")
+# Its value is read too. A START that reads the job may be false only for want of one.
+NO_JOB_STARTS = 'Start =?= false && unresolved(Start) == ""'
 
 # True for every slot that has an obstacle, and for few others. The collector can test it.
 MAY_HAVE_OBSTACLE = (
     "isString(SlotBrokenReason) || !(Healthy ?: true) || isError(Healthy) || Draining =?= true"
     ' || unparse(Requirements) == "false"'
     ' || (Start =?= false && (NODE_IS_HEALTHY =?= false || regexp("false", unparse(Start))))'
+    f" || ({NO_JOB_STARTS})"
 )
 DRAINING, STOPPING, SITE_START = "node:draining", "node:stopping", "site:start"
+DELIBERATE = (DRAINING, STOPPING, SITE_START)
 # A slot's ad is renewed with every beat, which comes every 2 s.
 _FRESH = 10
 
@@ -41,11 +45,11 @@ class Obstacle(NamedTuple):
 
     @property
     def deliberate(self) -> bool:
-        return self.cause in (DRAINING, STOPPING, SITE_START)
+        return self.cause in DELIBERATE
 
 
 class Slot:
-    """`ad` has VALUES and TEXTS by name, and SOURCES by `source_key`. Any may be missing."""
+    """`ad` has VALUES, TEXTS and NO_JOB_STARTS, and SOURCES by `source_key`. Any may be missing."""
 
     def __init__(self, ad: Mapping[str, Any]) -> None:
         self.ad = ad
@@ -111,12 +115,16 @@ class Slot:
         return Obstacle(DRAINING, f"draining{why}: condor_drain -cancel ends that")
 
     def _site_policy(self) -> Obstacle | None:
+        # A policy may well turn jobs away from a partitionable slot that is full.
+        is_full = self.count("NumDynamicSlots") and not self.count("Cpus")
+        for_all = self.ad.get(NO_JOB_STARTS) is True and not is_full
+        is_false = self.ad.get("Start") is False
         # The site's verdict closes nothing unless its START reads it.
-        ignored = self.start and self.ad.get("Start") is not False
-        if self.ad.get("NODE_IS_HEALTHY") is False and self.gate_is_open and not ignored:
+        heeded = for_all or not self.start or (is_false and "NODE_IS_HEALTHY" in self.start.upper())
+        if self.ad.get("NODE_IS_HEALTHY") is False and self.gate_is_open and heeded:
             reason = self.text("StartError") or "the site's own NODE_IS_HEALTHY is false"
             return Obstacle("site:unhealthy", reason)
-        if self.ad.get("Start") is False and is_never_true(self.start):
+        if for_all or (is_false and is_never_true(self.start)):
             return Obstacle(SITE_START, "START is false: see condor_config_val -verbose START")
         return None
 

@@ -18,14 +18,13 @@ _UNFED = f"no verdict reaches the startd: look for {RELAY} in the StartLog"
 
 def with_live_slots(report: Report) -> Report:
     """`takes_jobs` stays None if a startd that may be running cannot be asked."""
+    startd = None
     try:
         startd = Startd(Config(), _PATIENCE)
-        if not startd.address():
-            return _noted({**report, "takes_jobs": False}, "the startd is not running")
         slots = startd.slots()
     except NodeError as error:
         # A startd that has crashed leaves its address behind, but not its relay.
-        if "pid" in report and not report["feeding"]:
+        if not report["feeding"] and ("pid" in report or (startd and not startd.address())):
             report = {**report, "takes_jobs": False}
         return _noted(report, f"cannot ask the startd: {error}")
     return in_force(report, slots) if slots else report

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..common.gate import RELAY
-from ..common.slots import SOURCES, TEXTS, VALUES, Slot, source_key
+from ..common.slots import NO_JOB_STARTS, SOURCES, TEXTS, VALUES, Slot, source_key
 from .config import Config, Macro, parse_verbose, require_syntax
 from .tools import TIMEOUT, NodeError, call, output
 
-_VALUES = (*VALUES, "SlotTypeID", "LastDrainStartTime")
+_VALUES = (*VALUES, NO_JOB_STARTS, "SlotTypeID", "LastDrainStartTime")
 _TEXTS = ("MyType", *TEXTS)
 COLUMNS = (*_VALUES, *_TEXTS, *map(source_key, SOURCES))
 # HTCondor's own reasons hold tabs and line breaks.
@@ -73,14 +73,20 @@ class Startd:
         return Snapshot(live, configured, {ad.name.upper(): ad for ad in cron})
 
     def macros(self, *names: str) -> dict[str, Macro]:
-        """As the startd last read them. Those that are not defined are left out."""
-        argv = ("condor_config_val", "-address", self._found(), "-verbose", *names)
-        return parse_verbose(call(*argv, timeout=self._timeout).stdout)
+        """As the startd last read them, and its PID. Those that are not defined are left out."""
+        # The exit status is 1 for those and for no answer alike, but PID is always defined.
+        argv = ("condor_config_val", "-address", self._found(), "-verbose", "PID", *names)
+        done = call(*argv, timeout=self._timeout)
+        if "PID" not in (macros := parse_verbose(done.stdout)):
+            raise NodeError(f"the startd does not tell its config: {done.stderr.strip():.300}")
+        return macros
 
     def require_safe_reconfig(self) -> None:
         """Raises NodeError if the config on disk has a line that would end the startd."""
         policy = self._config.policy()
-        live = self.macros(*policy) if self.address() else {}
+        live = {}
+        with suppress(NodeError):
+            live = self.macros(*policy)
         for name, macro in policy.items():
             # What it already lives with cannot end it.
             if name not in live or live[name].value.split() != macro.value.split():
@@ -88,7 +94,7 @@ class Startd:
 
     def _found(self) -> str:
         if not (address := self.address()):
-            raise NodeError(f"the startd is not running: there is no {self.address_file}")
+            raise NodeError(f"{self.address_file} cannot be read, as when HTCondor is stopped")
         return address
 
     def _ads(self, *arguments: str) -> list[Slot]:

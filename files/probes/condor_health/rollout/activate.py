@@ -11,7 +11,7 @@ from ..common.gate import GATE, RELAY, is_gated
 from ..common.slots import Slot
 from ..condor.tools import NodeError, call
 from ..service.refresh import refresh_ad
-from . import installed
+from . import installed, paths
 from .condor_config import CondorConfig
 from .gate import gate_path
 from .request import Request
@@ -40,7 +40,7 @@ def apply_gate(request: Request, *, changed: bool) -> dict[str, Any]:
             snapshot = startd.snapshot()
             # Not by the live ads, in which the probe may be supplying the gate.
             gated = all(is_gated(slot.start) and slot.has_gate for slot in snapshot.configured)
-            return live == wanted and gated and RELAY in snapshot.cron
+            return wanted.items() <= live.items() and gated and RELAY in snapshot.cron
         return False
 
     needed = changed or (any(slot.available for slot in slots) and not follows())
@@ -105,8 +105,9 @@ def _lifted(slots: list[Slot] | None) -> bool:
     return slots != [] and not any(slot.has_gate and slot.available for slot in slots or [])
 
 
-def clear_ungated_mark(request: Request) -> None:
-    """A probe that outlived its gate has told the pool so, which stands until a restart."""
+def retire_probe(request: Request) -> None:
+    """A probe that outlives its gate tells the pool so, which would stand until a restart."""
+    call("systemctl", "stop", paths.SERVICE)
     file = request.stage / "refresh.ad"
     file.write_text(refresh_ad(ungated=""))
     with suppress(NodeError):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from ..common.gate import GATE, GATE_FILE, RELAY, is_gated
@@ -94,19 +95,17 @@ def _undone(macro: Macro, effect: str, remedy: str) -> str:
 
 def rival_scripts(startd: Startd) -> list[str]:
     """A warning for each of the site's cron jobs that publishes what the gate's file does."""
-    try:
-        snapshot = startd.snapshot()
-    except NodeError:
-        return []
     notes = []
-    for attribute, effect in _RIVALRIES.items():
-        for job in snapshot.jobs_setting(attribute):
-            # A job that prints several ads has a tag after its name.
-            knob = f"STARTD_CRON_{job.partition('.')[0]}_EXECUTABLE"
-            script = startd.macros(knob).get(knob, Macro(knob, "its script", "no file"))
-            notes.append(
-                f"the STARTD_CRON job {job} ({script.value}; {script.origin}) publishes"
-                f" {attribute}, which {effect}. Take it out of STARTD_CRON_JOBLIST, and run the"
-                " script as a `command` check"
-            )
+    with suppress(NodeError):
+        snapshot = startd.snapshot()
+        for attribute, effect in _RIVALRIES.items():
+            for job in snapshot.jobs_setting(attribute):
+                # A job that prints several ads has a tag after its name.
+                knob = f"STARTD_CRON_{job.partition('.')[0]}_EXECUTABLE"
+                script = startd.macros(knob).get(knob, Macro(knob, "its script", "no file"))
+                notes.append(
+                    f"the STARTD_CRON job {job} ({script.value}; {script.origin}) publishes"
+                    f" {attribute}, which {effect}. Take it out of STARTD_CRON_JOBLIST, and run"
+                    " the script as a `command` check"
+                )
     return notes

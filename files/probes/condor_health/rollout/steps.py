@@ -74,7 +74,9 @@ def _lift_gate(data: Json) -> Json:
     request = Request.from_json(data)
     if data["check_mode"]:
         return {"changed": plan_removal(request)["has_gate"]}
-    return activate.lift_gate(request)
+    result = activate.lift_gate(request)
+    activate.retire_probe(request)
+    return result
 
 
 def _rescue(data: Json) -> Json:
@@ -88,7 +90,6 @@ def _finish_removal(data: Json) -> Json:
         return {"changed": changed}
     record = Record.load()
     notes = packages.remove(record.packages, packages.family_of(packages.os_release()))
-    activate.clear_ungated_mark(Request.from_json(data))
     shutil.rmtree(paths.FOLDER)
     output("systemctl", "daemon-reload")
     for folder in reversed(record.folders):

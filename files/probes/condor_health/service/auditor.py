@@ -65,9 +65,9 @@ class Auditor:
         if signs != self._signs:
             self._signs, self._due = signs, min(self._due, now)
 
-    def guard(self, verdict: Verdict, now: float) -> dict[str, object]:
+    def guard(self, verdict: Verdict, now: float, *, last: bool) -> dict[str, object]:
         """Attributes for the next ad. Each closure, and each change to them, is then audited."""
-        attributes = guard(self.audit, verdict)
+        attributes = guard(self.audit, verdict, last=last)
         if (attributes, verdict.closed) != self._sent:
             self._sent, self._due = (attributes, verdict.closed), now
             # The startd must have read that ad first.
@@ -86,7 +86,7 @@ class Auditor:
         """Runs in an errand."""
         try:
             startd = Startd(Config(), TOOL_TIMEOUT)
-            if not startd.address():
+            if not (startd.address() or self._feeding):
                 return _NO_STARTD
             audit = take_audit(startd, self.audit, feeding=self._feeding)
             replace_file(self._file, json.dumps({"version": VERSION, **asdict(audit)}))

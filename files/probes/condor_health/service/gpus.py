@@ -37,6 +37,9 @@ NODE_HEALTH_GPU_NAMES_{pid} = {names}
 OFFLINE_MACHINE_RESOURCE_GPUs = $(OFFLINE_MACHINE_RESOURCE_GPUs) $(NODE_HEALTH_GPU_IDS_$(PID))
 {attribute} = "$(NODE_HEALTH_GPU_NAMES_$(PID))"
 STARTD_ATTRS = $(STARTD_ATTRS) {attribute}
+if defined STARTD.STARTD_ATTRS
+    STARTD.STARTD_ATTRS = $(STARTD.STARTD_ATTRS) {attribute}
+endif
 """
 
 
@@ -139,7 +142,7 @@ def _reconcile(gpus: frozenset[str], file: Path) -> int:
     condor = Config()
     startd = Startd(condor, TOOL_TIMEOUT)
     slots = json.loads(startd.query("-json"))
-    pid = int(startd.macros("PID")["PID"].value)
+    pid = int(startd.macros()["PID"].value)
     ids, settled = plan(gpus, devices_in(slots))
     names = ",".join(settled)
     config = _CONFIG.format(pid=pid, ids=" ".join(ids), names=names, attribute=SETTLED_ATTRIBUTE)
@@ -147,6 +150,10 @@ def _reconcile(gpus: frozenset[str], file: Path) -> int:
         if not gpus:
             file.unlink(missing_ok=True)
         return _IN_EFFECT
+    told = startd.macros(knob := f"NODE_HEALTH_GPU_NAMES_{pid}").get(knob)
+    if told and told.value == names:
+        # Another reconfig would change nothing.
+        raise ValueError(f"HTCondor's config drops {SETTLED_ATTRIBUTE} from STARTD_ATTRS")
     replace_file(file, config)
     startd.require_safe_reconfig()
     if str(file) not in condor.files():

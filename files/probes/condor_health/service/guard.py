@@ -11,7 +11,8 @@ from ..condor.audit import Audit
 from ..verdict import Verdict
 
 
-def guard(audit: Audit, verdict: Verdict) -> dict[str, object]:
+def guard(audit: Audit, verdict: Verdict, *, last: bool = False) -> dict[str, object]:
+    """The `last` ad of a probe that stops stays in force for as long as that is away."""
     attributes: dict[str, object] = {"NodeHealthUngated": audit.ungated}
     if not audit.gate:
         return attributes
@@ -19,7 +20,9 @@ def guard(audit: Audit, verdict: Verdict) -> dict[str, object]:
         attributes[GATE] = Source(audit.gate)
     if verdict.closed and audit.shared_flag:
         attributes["NODE_IS_HEALTHY"] = Source(f"MY.{GATE} =?= true")
-    if _needs_start(audit, verdict):
+    # Where silence leaves the node open, it would only keep the site's START from changing.
+    pointless = last and audit.fail_open and not verdict.turns_jobs_away
+    if _needs_start(audit, verdict) and not pointless:
         attributes["Start"] = Source(f"({_own_start(audit)}) && MY.{GATE}")
     return attributes
 

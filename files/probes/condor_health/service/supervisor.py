@@ -84,6 +84,9 @@ class Supervisor:
                     self._fifo.notice_hangup()
                 self._hear(finished)
                 self._step()
+            if self._auditor and self._auditor.audit.lost:
+                self._verdict_is_stale = True
+                self._step()
         finally:
             self._runner.close()
             if self._snapshot:
@@ -150,7 +153,7 @@ class Supervisor:
         self._snapshot_is_stale = True
         ad = build_ad(self._verdict, self._action, self._settings.mode, self._quiet_since)
         if self._auditor:
-            ad |= self._auditor.guard(self._verdict, now)
+            ad |= self._auditor.guard(self._verdict, now, last=self._stopping)
         return self._publisher.set_ad(ad)
 
     def _decide(self) -> Verdict:

@@ -78,7 +78,8 @@ groups:
 
       - alert: CondorNodesUngated
         expr: condor_pool_problem_nodes{health="ungated"} > 0
-        for: 5m
+        # A node is ungated for a few tasks of its first rollout.
+        for: 10m
         labels: { severity: critical }
         annotations:
           summary: "Nodes that no probe can close: {{ $value }}. Run condor-health-pool status."
