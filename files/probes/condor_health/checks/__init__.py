@@ -23,6 +23,10 @@ def check_type(name: str) -> type[Check]:
     return check_defined_in(importlib.import_module(f"{__name__}.{name}"))
 
 
+def type_name(check: Check) -> str:
+    return type(check).__module__.rpartition(".")[2]
+
+
 def check_defined_in(module: ModuleType) -> type[Check]:
     found = [
         member

@@ -9,12 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from ..check import Check
+from ..checks import type_name
 from ..files import replace_file
 from ..result import Result, ok, unknown
 from ..verdict import STARTING
 from .debounce import Debouncer
 
-VERSION = 1
+VERSION = 2
 FILE_NAME = "resume.json"
 # After a longer silence the saved results say nothing about the node.
 MAX_AGE = 60.0
@@ -23,7 +24,7 @@ MAX_AGE = 60.0
 def save(folder: Path, checks: Mapping[str, Check], debouncers: Mapping[str, Debouncer]) -> None:
     entries = {
         name: {
-            "type": type(check).__module__,
+            "type": type_name(check),
             "options": check.given,
             "result": debouncers[name].settled.to_json(),
             "since": debouncers[name].since,
@@ -41,7 +42,7 @@ def restore(folder: Path, checks: Mapping[str, Check]) -> dict[str, Debouncer]:
     """Gives each check its memory back, and returns the results to start from."""
     try:
         path = folder / FILE_NAME
-        saved = json.loads(path.read_text())
+        saved = _migrated(json.loads(path.read_text()))
         if saved["version"] == VERSION:
             fresh = abs(time.time() - path.stat().st_mtime) < MAX_AGE
             return {
@@ -53,8 +54,17 @@ def restore(folder: Path, checks: Mapping[str, Check]) -> dict[str, Debouncer]:
     return {name: _resume(name, check, None, fresh=False) for name, check in checks.items()}
 
 
+def _migrated(saved: Any) -> Any:
+    if saved["version"] == 1:
+        # It named each check's Python module, whose last part was the type.
+        for entry in saved["checks"].values():
+            entry["type"] = entry["type"].rpartition(".")[2]
+        saved["version"] = 2
+    return saved
+
+
 def _resume(name: str, check: Check, entry: dict[str, Any] | None, *, fresh: bool) -> Debouncer:
-    if entry and entry["type"] == type(check).__module__:
+    if entry and entry["type"] == type_name(check):
         check.memory = entry["memory"]
         if fresh:
             result = Result.from_json(entry["result"])
