@@ -19,7 +19,7 @@ sys.path.insert(0, "{PROGRAM}")
 from condor_health.condor.audit import Audit, take_audit
 from condor_health.condor.config import Config
 from condor_health.condor.startd import Startd
-from condor_health.forking import fork
+from condor_health.system.forking import fork
 
 def seconds(pid):
     ticks = open(f"/proc/{{pid}}/stat").read().split()[13:15]

@@ -20,9 +20,9 @@ from typing import Any
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "files/probes"))
 
-from condor_health.black_hole.limits import Limits, World
-from condor_health.black_hole.records import Job, Outcome
-from condor_health.black_hole.rule import Rule
+from condor_health.checks.black_hole.limits import Limits, World
+from condor_health.checks.black_hole.records import Job, Outcome
+from condor_health.checks.black_hole.rule import Rule
 
 HOUR, DAY = 3600, 86400
 NEGOTIATION = 60

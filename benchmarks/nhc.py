@@ -18,8 +18,8 @@ from pathlib import Path
 
 import psutil
 
-from condor_health.checks.hardware import count_cpus
-from condor_health.nhc.importer import translate
+from condor_health.nhc_import.importer import translate
+from condor_health.system.sysfs import count_cpus
 
 LINES = """\
 check_fs_mount_rw -f /

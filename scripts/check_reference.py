@@ -13,9 +13,9 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "files/probes"))
 
 from condor_health.check import Check
 from condor_health.checks import check_type, type_names
-from condor_health.config import MAX_BYTES, MAX_CHECKS, VERSION
+from condor_health.config.file import MAX_BYTES, MAX_CHECKS, VERSION
+from condor_health.config.settings import Settings
 from condor_health.options import REQUIRED, Configurable
-from condor_health.settings import Settings
 
 INTRODUCTION = f"""\
 # Check reference

@@ -14,9 +14,9 @@ from typing import Any
 import yaml
 
 ROOT = Path(__file__).resolve().parents[1]
-sys.path.insert(0, str(ROOT / "files/probes"))
+sys.path[:0] = [str(ROOT / "files/probes"), str(ROOT / "files/rollout")]
 
-from condor_health.rollout.variables import LAYER, PREFIX, Variables  # noqa: E402
+from condor_health_rollout.variables import LAYER, PREFIX, Variables  # noqa: E402
 
 NOTICE = "Generated: run scripts/role_reference.py"
 INTRODUCTION = f"""\

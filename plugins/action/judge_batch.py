@@ -12,7 +12,7 @@ from ansible.plugins.action import ActionBase
 from ..plugin_utils import probe_source  # noqa: F401
 
 # isort: split
-from condor_health.rollout.stop import Trials, as_running, objections
+from condor_health_rollout.stop import Trials, as_running, objections
 
 _BEFORE = (
     "No check or gate was changed in this batch. Correct the checks, try them with"

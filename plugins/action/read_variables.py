@@ -13,9 +13,9 @@ from ansible.plugins.action import ActionBase
 from ..plugin_utils import probe_source  # noqa: F401
 
 # isort: split
+from condor_health.config.layers import check_without_node, read_layers
 from condor_health.options import ConfigError
-from condor_health.rollout.layers import check_without_node, read_layers
-from condor_health.rollout.variables import is_layer, our_names, parse_variables
+from condor_health_rollout.variables import is_layer, our_names, parse_variables
 
 MAX_PLUGIN_BYTES = 16 << 20
 

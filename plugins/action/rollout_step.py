@@ -1,4 +1,4 @@
-"""Sends this release's program and the site's plug-ins along with a step for the node."""
+"""Sends the program, the role's logic and the site's plug-ins with a step for the node."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from typing import Any
 
 from ansible.plugins.action import ActionBase
 
-from ..plugin_utils.probe_source import PACKAGE
+from ..plugin_utils.probe_source import PACKAGE, ROLLOUT
 from ..plugin_utils.zipapp import build, pack
 
 
@@ -19,6 +19,7 @@ class ActionModule(ActionBase):  # type: ignore[misc]
         options = dict(self._task.args)
         request = options["request"]
         members = {"condor-health": build([PACKAGE], f"{request['python']} -I")}
+        members["rollout"] = build([ROLLOUT])
         for name, source in request["plugins"].items():
             decrypted = self._loader.get_real_file(source)
             members[f"plugins/{name}"] = Path(decrypted).read_bytes()

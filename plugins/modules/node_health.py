@@ -151,6 +151,13 @@ def unmet(report: dict[str, Any], status: list[str] | None, closed: bool | None)
     return ""
 
 
+def ask_slots(module: AnsibleModule, report: dict[str, Any], permissions: bool) -> dict[str, Any]:
+    if "takes_jobs" in report:
+        return ask_probe(module, "slots", *["--permissions"] * permissions)
+    # The node still has release 0.1.
+    return ask_probe(module, "rollout", "slots", data=json.dumps({"permissions": permissions}))
+
+
 def main() -> None:
     module = AnsibleModule(
         argument_spec={
@@ -171,8 +178,7 @@ def main() -> None:
         report = ask_probe(module, "status", "--json")
         if options["gate"]:
             # Each refusal is a line in the StartLog, so permissions are tested once.
-            wanted = json.dumps({"permissions": not startd["slots"]})
-            startd |= ask_probe(module, "rollout", "slots", data=wanted)
+            startd |= ask_slots(module, report, permissions=not startd["slots"])
         fault = broken(report, startd["slots"])
         problem = fault or unmet(report, options["status"], options["closed"])
         settling = bool(fault or not report["ready"])

@@ -6,8 +6,9 @@ DOCUMENTATION = r"""
 module: rollout_step
 short_description: Do one step of the role condor_health (internal)
 description:
-  - Unpacks the program that is being rolled out into a scratch folder, runs one step with it and
-    removes the folder. Only the role C(condor_health) may use it; it changes between releases.
+  - Unpacks the role's logic and the program that is being rolled out into a scratch folder, runs
+    one step and removes the folder.
+  - Only the role C(condor_health) may use it; it changes between releases.
 author: The nodehealth.condor contributors
 options:
   step:
@@ -86,7 +87,7 @@ def main() -> None:
         data = {key: options[key] for key in ("gate", "changed", "subjects")}
         data.update(options["request"], stage=stage, check_mode=module.check_mode)
         status, stdout, stderr = module.run_command(
-            [python, "-I", f"{stage}/condor-health", "rollout", options["step"]],
+            [python, "-I", f"{stage}/rollout", options["step"]],
             data=json.dumps(data),
             cwd="/",
             environ_update=SERVICE_ENVIRONMENT,

@@ -1,9 +1,10 @@
-"""Lets controller plug-ins import the probe's package, so that both sides validate alike."""
+"""Lets controller plug-ins import the node's code, so that both sides validate alike."""
 
 import sys
 
 from .zipapp import FILES
 
 PACKAGE = FILES / "probes" / "condor_health"
+ROLLOUT = FILES / "rollout" / "condor_health_rollout"
 
-sys.path.insert(0, str(PACKAGE.parent))
+sys.path[:0] = [str(PACKAGE.parent), str(ROLLOUT.parent)]

@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import runpy
 import shlex
 import subprocess
 from contextlib import contextmanager
@@ -48,3 +49,9 @@ def locked(name):
     with (STATE / f"{name}.lock").open("w") as file:
         fcntl.flock(file, fcntl.LOCK_EX)
         yield
+
+
+def program_of(*packages):
+    """Folders under files/ as one executable, built by the roles' own code."""
+    zipapp = runpy.run_path(str(CHECKOUT / "plugins/plugin_utils/zipapp.py"))
+    return zipapp["build"]([CHECKOUT / "files" / package for package in packages])

@@ -1,15 +1,14 @@
 """The probe on one node, with short cuts that skip Ansible."""
 
-import io
 import json
-import zipfile
 
-from .host import CHECKOUT
+from .host import program_of
 from .waiting import wait_until
 
 PROGRAM = "/usr/local/bin/condor-health"
 CONFIG = "/etc/condor-health/config.json"
 UNIT = "condor-health"
+_STAGE = "/run/lab/stage"
 _DEPLOYED_CONFIG = "/var/lib/lab/deployed-config.json"
 
 
@@ -19,6 +18,14 @@ class Probe:
 
     def run(self, *arguments, check=False, **options):
         return self.node.run([PROGRAM, *arguments], check=check, **options)
+
+    def rollout_step(self, name, **request):
+        """One of the role's steps, without Ansible."""
+        self.node.write(f"{_STAGE}/rollout", program_of("rollout/condor_health_rollout"))
+        self.node.run(f"ln -sf {PROGRAM} {_STAGE} && rm -rf {_STAGE}/write-test")
+        given = {"variables": {}, "layers": [], "stage": _STAGE, "check_mode": False, **request}
+        argv = ["python3", "-I", f"{_STAGE}/rollout", name]
+        return json.loads(self.node.output(argv, stdin=json.dumps({"changed": False, **given})))
 
     def status(self):
         done = self.run("status", "--json")
@@ -55,16 +62,9 @@ class Probe:
         """Puts back what `configure` replaced, for the next start."""
         self.node.run(f"if [ -e {_DEPLOYED_CONFIG} ]; then mv {_DEPLOYED_CONFIG} {CONFIG}; fi")
 
-    def update_code(self, source=CHECKOUT / "files/probes"):
-        """Installs the condor_health package from `source`, for the next start."""
-        archive = io.BytesIO()
-        archive.write(b"#!/usr/bin/python3 -I\n")
-        with zipfile.ZipFile(archive, "a") as bundle:
-            bundle.writestr("__main__.py", "import condor_health.__main__\n")
-            for path in sorted((source / "condor_health").rglob("*")):
-                if "__pycache__" not in path.parts:
-                    bundle.write(path, path.relative_to(source))
-        self.node.write(PROGRAM, archive.getvalue(), mode="755")
+    def update_code(self):
+        """Installs the checkout's probe, for the next start."""
+        self.node.write(PROGRAM, program_of("probes/condor_health"), mode="755")
 
     def restart(self):
         """Returns once every check that can close the node has reported, to the startd too."""

@@ -3,14 +3,14 @@
 import json
 import re
 
-from ansible_collections.nodehealth.condor.plugins.plugin_utils.zipapp import FILES, build
+from .host import program_of
 
 PROGRAM = "/usr/local/bin/condor-health-pool"
 
 
 def install_program(machine):
-    packages = [FILES / "monitor/condor_health_pool", FILES / "probes/condor_health/common"]
-    machine.write(PROGRAM, build(packages), mode="755")
+    program = program_of("monitor/condor_health_pool", "probes/condor_health/common")
+    machine.write(PROGRAM, program, mode="755")
 
 
 class PoolView:

@@ -1,7 +1,5 @@
 """The role beside a site's own HTCondor config, runs that go wrong, and the fleet modules."""
 
-import json
-
 import pytest
 
 from lab import Layout, Machine, wait_until
@@ -44,10 +42,8 @@ def later_file(node):
     node.run(f"rm -f {LATER}; : > {LOCAL}")
 
 
-def step(node, name):
-    """One of the role's steps, without Ansible."""
-    request = {"variables": {}, "layers": [], "stage": "/", "check_mode": False, "changed": False}
-    return json.loads(node.probe.run("rollout", name, stdin=json.dumps(request), check=True).stdout)
+def step(node, name, **request):
+    return node.probe.rollout_step(name, **request)
 
 
 def test_a_node_whose_htcondor_was_stopped_comes_up_gated(node):
@@ -77,22 +73,18 @@ def test_the_sites_start_error_shows_unless_the_probe_has_a_reason(node):
 )
 def test_a_later_file_that_undoes_the_gate_is_named(node, later_file, path, line, complaint):
     node.write(path, f"# The site's.\r\n{line}\r\n")
-    done = node.probe.run("rollout", "check-gate", GATE)
-    assert done.returncode != 0
-    assert f"{path}, line 2: {complaint}" in done.stderr
+    assert f"{path}, line 2: {complaint}" in step(node, "trial", gate=node.read(GATE))["msg"]
 
 
 def test_a_later_file_may_add_conditions(node, later_file):
     node.write(LATER, "SLOT_TYPE_1_START = $(SLOT_TYPE_1_START) && (Memory > 1 || Cpus > 1)\n")
-    assert node.probe.run("rollout", "check-gate", GATE).returncode == 0
+    assert "failed" not in step(node, "trial", gate=node.read(GATE))
 
 
 @pytest.mark.parametrize("line", ["SLOT_TYPE_1_START = ($(START) &&", "not a config line"])
 def test_config_that_would_kill_the_startd_is_refused(node, line):
     draft = f"{node.read(GATE)}\n{line}\n"
-    done = node.probe.run("rollout", "check-gate", "/dev/stdin", stdin=draft)
-    assert done.returncode != 0
-    assert "Traceback" not in done.stderr
+    assert step(node, "trial", gate=draft)["failed"]
 
 
 def test_the_play_fails_and_names_a_later_file(deployed_pool, node, later_file):
@@ -202,16 +194,14 @@ def test_the_play_fails_where_htcondor_runs_with_a_config_of_its_own(deployed_po
 
 
 def test_a_startd_that_has_lost_its_address_file_is_told_from_one_that_is_off(node):
-    def slots():
-        request = json.dumps({"permissions": False})
-        return json.loads(node.probe.run("rollout", "slots", stdin=request, check=True).stdout)
-
     node.run("rm /var/log/condor/.startd_address")
-    assert ".startd_address is missing" in slots()["msg"]
+    assert ".startd_address is missing" in node.probe.run("slots").stderr
     assert node.probe.status()["takes_jobs"] is None
 
     node.run("condor_off -fast -startd")
-    wait_until(lambda: slots() == {"slots": None}, "the startd to be off")
+    wait_until(
+        lambda: node.probe.run("slots").stdout == '{"slots": null}\n', "the startd to be off"
+    )
     node.run("condor_on -startd")
     node.wait_open(timeout=300)
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 from typing import Any, ClassVar
 
 from . import values
-from .hosts import host_mask
-from .matching import may_backtrack
+from .common.matching import may_backtrack
 from .options import ConfigError, Configurable, Option, optional
 from .result import Finding, Result, unknown
+from .values import host_mask
 
 # In order of strength.
 ACTIONS = ("warn", "close", "evict", "shutdown", "poweroff")

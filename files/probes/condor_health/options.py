@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, Generic, TypeVar, cast
 
-from .spelling import nearest
+from .common.spelling import nearest
 
 T = TypeVar("T")
 REQUIRED = object()

@@ -1,4 +1,4 @@
-"""What a check found: the one type at which checks and the service meet."""
+"""What a check found, and what happened: the types at which all parts of the probe meet."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Union
 
-from .classad import Expression
+from .common.classad import Expression
 
 Status = Literal["ok", "warn", "fail", "unknown"]
 # device: a local device broke. Nothing else may latch or power off.
@@ -14,6 +14,7 @@ Status = Literal["ok", "warn", "fail", "unknown"]
 Nature = Literal["device", "pressure", "other"]
 Value = Union[bool, int, float, str, Expression]
 
+MAX_ATTRIBUTES = 200
 SEVERITY: dict[Status, int] = {"ok": 0, "unknown": 1, "warn": 2, "fail": 3}
 EXIT_CODES: dict[Status, int] = {"ok": 0, "warn": 1, "fail": 2, "unknown": 3}
 
@@ -53,6 +54,20 @@ class Result:
         }
         sequences = {key: tuple(data[key]) for key in ("gpus", "steps")}
         return cls(**{**data, **sequences, "attributes": attributes})
+
+
+@dataclass(frozen=True)
+class Event:
+    """Something that happened at one moment, where a Result is a state that lasts."""
+
+    # Unix time.
+    time: float
+    kind: Literal["check", "hold", "override", "gate", "node", "action"]
+    # `ok` tells that something has ended.
+    status: Status
+    code: str
+    message: str
+    check: str | None = None
 
 
 def ok(message: str = "", code: str = "ok") -> Result:

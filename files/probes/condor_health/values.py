@@ -7,22 +7,15 @@ import re
 from collections.abc import Callable
 from typing import TypeVar
 
-from .classad import Expression
-from .spelling import nearest
+from .common import times
+from .common.classad import Expression
+from .common.matching import MatchString
+from .common.spelling import nearest
 
 T = TypeVar("T")
 Word = TypeVar("Word", bound=str)
 
 _NUMBER = r"(\d+(?:\.\d*)?|\.\d+)"
-_SECONDS = {
-    **dict.fromkeys(("", "s", "sec", "secs", "second", "seconds"), 1.0),
-    **dict.fromkeys(("m", "min", "mins", "minute", "minutes"), 60.0),
-    **dict.fromkeys(("h", "hr", "hrs", "hour", "hours"), 3600.0),
-    **dict.fromkeys(("d", "day", "days"), 86400.0),
-    **dict.fromkeys(("w", "week", "weeks"), 604800.0),
-    "ms": 0.001,
-}
-_TEN_YEARS = 3650 * 86400
 _LONGEST_QUANTITY = 40
 _FLAGS = {
     **dict.fromkeys(("true", "yes", "on", "y", "1"), True),
@@ -85,23 +78,12 @@ def percent(value: object) -> float:
 
 def duration(value: object) -> float:
     """time"""
-    parts = re.findall(rf"{_NUMBER}\s*([a-z]*)\s*", _spelt(value))
-    whole = "".join(amount + unit for amount, unit in parts) == "".join(_spelt(value).split())
-    units = [unit for _, unit in parts]
-    if not parts or not whole or set(units) - set(_SECONDS) or ("" in units and len(parts) > 1):
-        raise _wrong(value, "a time such as 30, 10m or 1h30m")
-    seconds = sum(float(amount) * _SECONDS[unit] for amount, unit in parts)
-    if seconds > _TEN_YEARS:
-        raise _wrong(value, "a time under ten years")
-    return seconds
+    return times.duration(str(value))
 
 
 def period(value: object) -> float:
     """time"""
-    seconds = duration(value)
-    if seconds < 0.01:
-        raise _wrong(value, "a time of 0.01 s or more")
-    return seconds
+    return times.period(str(value))
 
 
 def size(value: object) -> int:
@@ -163,3 +145,24 @@ def list_of(parse_item: Callable[[object], T]) -> Callable[[object], list[T]]:
 
     parse.__doc__ = f"list of {parse_item.__doc__}"
     return parse
+
+
+def match_string(value: object) -> MatchString:
+    """match string"""
+    return MatchString(text(value))
+
+
+def host_mask(value: object) -> MatchString:
+    """host mask"""
+    if isinstance(value, dict):
+        raise ValueError('YAML reads {...} as a mapping: put the range in quotes, "{n[01-20]}"')
+    mask = MatchString(text(value).strip())
+    pattern = mask.text.removeprefix("!")
+    # Each of these would match no host, and so switch the check off without a word.
+    if not re.fullmatch(r"/.*/|\{.*\}|[\w.*?\[\]!^:\\-]+", pattern):
+        raise ValueError(
+            f"{value!r:.80} is not one glob, /regex/ or {{range}}; use a list for more"
+        )
+    if re.fullmatch(r"[^/{].*\[\d{2,}-\d{2,}\].*", pattern):
+        raise ValueError(f"{value!r:.80} is a glob; a range of numbers is written {{{pattern}}}")
+    return mask

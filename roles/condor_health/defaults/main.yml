@@ -14,10 +14,6 @@ condor_health_ipmi_access: sudo
 # Keep a node open while its probe is silent.
 condor_health_fail_open: false
 
-# How long the probe may be silent before the node closes. Under 15 s, a restart by the watchdog
-# closes it briefly.
-condor_health_grace: 20
-
 # Mount points that get `errors=panic`, which reboots or halts the node on an ext4 error.
 condor_health_errors_panic: []
 
@@ -47,6 +43,10 @@ condor_health_state_dir: /var/lib/condor-health
 
 # A second copy of the state, on another disk, so that a latch survives a dead root disk.
 condor_health_spare_state_dir: null
+
+# How long the probe may be silent before the node closes. Under 15 s, a restart by the watchdog
+# closes it briefly.
+condor_health_grace: 20
 
 # HTCondor's systemd unit.
 condor_health_condor_unit: condor.service

@@ -31,11 +31,6 @@ argument_specs:
         description: Keep a node open while its probe is silent.
         type: bool
         default: false
-      condor_health_grace:
-        description: How long the probe may be silent before the node closes. Under 15 s, a
-          restart by the watchdog closes it briefly.
-        type: raw
-        default: 20
       condor_health_errors_panic:
         description: Mount points that get C(errors=panic), which reboots or halts the node
           on an ext4 error.
@@ -80,6 +75,11 @@ argument_specs:
         description: A second copy of the state, on another disk, so that a latch survives a
           dead root disk.
         type: str
+      condor_health_grace:
+        description: How long the probe may be silent before the node closes. Under 15 s, a
+          restart by the watchdog closes it briefly.
+        type: raw
+        default: 20
       condor_health_condor_unit:
         description: HTCondor's systemd unit.
         type: str

@@ -1,4 +1,5 @@
 ---
+# The trial has validated this text with the site's config around it, and the reconfig does again.
 - name: Install the gate in HTCondor's config
   ansible.builtin.template:
     src: gate.conf.j2
@@ -6,7 +7,6 @@
     owner: root
     group: root
     mode: "0644"
-    validate: "{{ condor_health_node.paths.program }} rollout check-gate %s"
   register: __condor_health_gate
 
 - name: Reconfigure HTCondor, and see the verdict arrive

@@ -6,7 +6,7 @@ import time
 import pytest
 
 from condor_health.checks.black_hole import BlackHole
-from condor_health.cli import main
+from condor_health.commands._main import main
 from condor_health.options import ConfigError
 from startd_history import record
 

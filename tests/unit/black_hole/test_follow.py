@@ -6,7 +6,7 @@ from pathlib import Path
 from hypothesis import given
 from hypothesis import strategies as st
 
-from condor_health.black_hole.follow import Cursor, Follower
+from condor_health.checks.black_hole.follow import Cursor, Follower
 from startd_history import record
 
 NOW = 1_800_000_000

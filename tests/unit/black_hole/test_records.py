@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from condor_health.black_hole.records import Outcome, parse_jobs
+from condor_health.checks.black_hole.records import Outcome, parse_jobs
 from startd_history import record, record_25
 
 NOW = 1_800_000_000

@@ -1,4 +1,4 @@
-"""The rule, seen as the startd sees it: through the verdict and its expression."""
+"""The rule, seen as the startd sees it: through the result_of and its expression."""
 
 import json
 
@@ -8,11 +8,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from condor_health.black_hole.limits import Limits, World
-from condor_health.black_hole.records import Job, Outcome, parse_jobs
-from condor_health.black_hole.rule import Rule
-from condor_health.black_hole.verdict import verdict
-from condor_health.classad import Expression
+from condor_health.checks.black_hole.findings import result_of
+from condor_health.checks.black_hole.limits import Limits, World
+from condor_health.checks.black_hole.records import Job, Outcome, parse_jobs
+from condor_health.checks.black_hole.rule import Rule
+from condor_health.common.classad import Expression
 from startd_history import record
 
 USERS = ("alice", "bob", "carol")
@@ -45,7 +45,7 @@ class Node(World):
 
     @property
     def result(self):
-        return verdict(self.rule, self.now, 0, "")
+        return result_of(self.rule, self.now, 0, "")
 
     @property
     def closed(self):

@@ -1,5 +1,5 @@
 from black_hole_simulation import Simulation
-from condor_health.black_hole.limits import Limits
+from condor_health.checks.black_hole.limits import Limits
 
 
 def test_small_pool_with_broken_batches_closes_no_good_node():

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from condor_health.checks import _mounts, _sysfs
+from condor_health.system import mounts, sysfs
 
 ROOT = "/dev/sda1 / ext4 rw,relatime 0 0"
 STATVFS = [
@@ -29,17 +29,17 @@ class Node:
         self.path = str(folder / "data")
         self.release = threading.Event()
         os.mkdir(self.path)
-        monkeypatch.setattr(_mounts, "MOUNTS", folder / "mounts")
-        monkeypatch.setattr(_mounts, "FSTAB", folder / "fstab")
-        monkeypatch.setattr(_sysfs, "SYS", folder / "sys")
+        monkeypatch.setattr(mounts, "MOUNTS", folder / "mounts")
+        monkeypatch.setattr(mounts, "FSTAB", folder / "fstab")
+        monkeypatch.setattr(sysfs, "SYS", folder / "sys")
         self.mount()
         self.counts()
 
     def mount(self, *lines):
-        _mounts.MOUNTS.write_text("".join(f"{line}\n" for line in (ROOT, *lines)))
+        mounts.MOUNTS.write_text("".join(f"{line}\n" for line in (ROOT, *lines)))
 
     def fstab(self, *lines):
-        _mounts.FSTAB.write_text("".join(f"{line}\n" for line in lines))
+        mounts.FSTAB.write_text("".join(f"{line}\n" for line in lines))
 
     def unmount(self):
         """The path now leads to the folder that the mount had covered."""

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from condor_health.checks._mounts import Mount, parse_table, resolve
+from condor_health.system.mounts import Mount, parse_table, resolve
 from samples import samples
 
 

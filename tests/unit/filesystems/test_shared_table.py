@@ -1,16 +1,16 @@
 from concurrent.futures import ThreadPoolExecutor
 
-from condor_health.checks import _mounts
+from condor_health.system import mounts
 
 
 def test_checks_share_a_reading_but_none_gets_it_twice_or_late(tmp_path, monkeypatch):
     clock = [0.0]
-    monkeypatch.setattr(_mounts, "monotonic", lambda: clock[0])
-    monkeypatch.setattr(_mounts, "MOUNTS", tmp_path / "mounts")
-    shared = _mounts._SharedTable()
+    monkeypatch.setattr(mounts, "monotonic", lambda: clock[0])
+    monkeypatch.setattr(mounts, "MOUNTS", tmp_path / "mounts")
+    shared = mounts._SharedTable()
 
     def paths_after_mounting(path, read):
-        _mounts.MOUNTS.write_text(f"none {path} tmpfs rw 0 0\n")
+        mounts.MOUNTS.write_text(f"none {path} tmpfs rw 0 0\n")
         return list(read())
 
     with ThreadPoolExecutor(1) as other:

@@ -4,9 +4,10 @@ import time
 
 import pytest
 
-from condor_health.checks import _sysfs, writable
+from condor_health.checks import writable
 from condor_health.checks.writable import Writable
 from condor_health.options import ConfigError
+from condor_health.system import sysfs
 
 
 def verdict(result):
@@ -143,7 +144,7 @@ def test_a_write_that_never_ends_fails_also_after_a_restart(node, run_until):
      ("fs/ext4/dm-0/errors_count", "4")],
 )  # fmt: skip
 def test_trouble_in_sysfs_forces_a_write_at_once(node, run_until, file, content):
-    sys, device = _sysfs.SYS, os.stat(node.path).st_dev
+    sys, device = sysfs.SYS, os.stat(node.path).st_dev
     before = {
         "devices/sdb/device/state": "running",
         "devices/sdb/sdb1/partition": "1",

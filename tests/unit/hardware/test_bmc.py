@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from condor_health.checks import _ipmi
+from condor_health.checks._shared import ipmi
 from condor_health.checks.event_log import EventLog
 from condor_health.checks.sensors import Sensors
 from samples import samples
@@ -125,8 +125,8 @@ def test_log_is_only_ever_read(install):
 
 def test_both_turn_themselves_on_as_warnings_where_there_is_a_bmc(install, tmp_path, monkeypatch):
     install("ipmitool", {})
-    monkeypatch.setattr(_ipmi, "DEVICES", [tmp_path / "ipmi0"])
-    monkeypatch.setattr(_ipmi, "FIRMWARE_RECORD", tmp_path / "none")
+    monkeypatch.setattr(ipmi, "DEVICES", [tmp_path / "ipmi0"])
+    monkeypatch.setattr(ipmi, "FIRMWARE_RECORD", tmp_path / "none")
     assert Sensors.detect() == EventLog.detect() == {}
     (tmp_path / "ipmi0").touch()
     assert Sensors.detect() == {"sensors": {"on_fail": "warn"}}

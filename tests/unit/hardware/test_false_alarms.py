@@ -4,13 +4,14 @@ import json
 
 import pytest
 
-from condor_health.checks import _local_disks, raid
-from condor_health.checks._kernel_events import classify
-from condor_health.checks._nvidia_report import parse_report
+from condor_health.checks import raid
+from condor_health.checks._shared import local_disks
 from condor_health.checks.event_log import EventLog
+from condor_health.checks.gpu.nvidia_report import parse_report
+from condor_health.checks.kernel_log.meanings import classify
 from condor_health.checks.smart import Smart
+from condor_health.policy.verdict import STARTING, effect_of
 from condor_health.result import unknown
-from condor_health.verdict import STARTING, effect_of
 
 
 @pytest.mark.parametrize(
@@ -42,8 +43,8 @@ def test_an_nvme_namespace_with_no_controller_is_not_local(tmp_path, monkeypatch
     device.mkdir(parents=True)
     (tmp_path / "class/block").mkdir(parents=True)
     (tmp_path / "class/block/nvme1n1").symlink_to(device)
-    monkeypatch.setattr(_local_disks, "SYS", tmp_path)
-    assert not _local_disks.is_local_disk("nvme1n1")
+    monkeypatch.setattr(local_disks, "SYS", tmp_path)
+    assert not local_disks.is_local_disk("nvme1n1")
 
 
 def test_a_stray_md_superblock_is_ignored_by_default(tmp_path, monkeypatch):

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from condor_health.checks import gpu
-from condor_health.checks._gpu_jobs import GPU_JOBS
+from condor_health.checks._shared.gpu_results import GPU_JOBS
 from condor_health.checks.gpu import Gpu
 from nvidia_reports import BAD_MEMORY, UUIDS, report
 

@@ -5,7 +5,8 @@ import socket
 
 import pytest
 
-from condor_health.checks import _local_disks, kernel_log
+from condor_health.checks import kernel_log
+from condor_health.checks._shared import local_disks
 from condor_health.checks.kernel_log import KernelLog
 
 DISK_ERROR = "I/O error, dev sda, sector 8 op 0x0:(READ) flags 0x0"
@@ -34,7 +35,7 @@ class Kernel:
 
 @pytest.fixture
 def kernel(clock, tmp_path, monkeypatch):
-    monkeypatch.setattr(_local_disks, "SYS", tmp_path)
+    monkeypatch.setattr(local_disks, "SYS", tmp_path)
     kernel = Kernel(clock)
     yield kernel
     for pair in kernel.sockets:
@@ -91,7 +92,7 @@ def test_nfs_timeout_only_warns_unless_the_site_says_otherwise(kernel):
 
 
 def test_hardware_xid_takes_out_its_gpu_until_it_is_reset(kernel, tmp_path, monkeypatch):
-    monkeypatch.setattr(kernel_log, "NVIDIA_GPUS", tmp_path)
+    monkeypatch.setattr("condor_health.checks.gpu.nvidia_log.NVIDIA_GPUS", tmp_path)
     (tmp_path / "0000:3b:00.0").mkdir()
     (tmp_path / "0000:3b:00.0/information").write_text("GPU UUID: \t GPU-0123abcd-ef\n")
     check = kernel.start_check()

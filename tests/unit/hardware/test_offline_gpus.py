@@ -3,8 +3,8 @@
 import classad2
 import pytest
 
-from condor_health.checks._gpu_jobs import gpu_fault, worst_with_gpus
-from condor_health.service.gpus import devices_in, plan
+from condor_health.checks._shared.gpu_results import gpu_fault, worst_with_gpus
+from condor_health.condor.gpus import devices_in, plan
 
 BAD = "0000:3b:00/GPU-aaaaaaaa-1111"
 OTHER = "0000:af:00/GPU-bbbbbbbb-2222"

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from condor_health.checks import _local_disks
+from condor_health.checks._shared import local_disks
 from condor_health.checks.smart import Smart
 from condor_health.options import ConfigError
 
@@ -84,7 +84,7 @@ def test_sudo_needs_the_devices_listed():
 
 
 def test_turns_itself_on_for_real_disks_even_failing_ones(install, tmp_path, monkeypatch):
-    monkeypatch.setattr(_local_disks, "SYS", tmp_path)
+    monkeypatch.setattr(local_disks, "SYS", tmp_path)
     found = {"/dev/sda": "scsi", "/dev/sdb": "scsi", "/dev/bus/0": "megaraid,1"}
     scan = {"devices": [{"name": name, "type": kind} for name, kind in found.items()]}
     volume = {"device": {"name": "/dev/sdb", "protocol": "SCSI"}}

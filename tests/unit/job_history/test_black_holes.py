@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from black_hole_search import START, Week, as_text
-from condor_health_pool.cli import main
+from condor_health_pool.commands._main import main
 from condor_health_pool.history.runs import ATTRIBUTES, Outcome, run_of
 
 GOOD = ("good1", "good2", "good3", "good4")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from condor_health_pool.cli import main
+from condor_health_pool.commands._main import main
 
 FILES = Path(__file__).parents[3] / "files"
 SOURCE = f"{FILES}/monitor:{FILES}/probes"
@@ -17,7 +17,7 @@ SOURCE = f"{FILES}/monitor:{FILES}/probes"
 
 @contextmanager
 def started(*arguments, before="", **environment):
-    script = f"{before}\nfrom condor_health_pool.cli import main\nraise SystemExit(main())"
+    script = f"{before}\nfrom condor_health_pool.commands._main import main\nraise SystemExit(main())"
     with subprocess.Popen(
         [sys.executable, "-c", script, *arguments],
         env={**os.environ, "PYTHONPATH": SOURCE, "CONDOR_CONFIG": "ONLY_ENV", **environment},

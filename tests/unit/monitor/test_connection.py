@@ -10,11 +10,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from condor_health_pool import children, settings
-from condor_health_pool.ads import plain, quote
-from condor_health_pool.cli import main
+from condor_health_pool.commands._main import main
 from condor_health_pool.errors import NoAnswer, PoolError, TimedOut
-from condor_health_pool.settings import Place
+from condor_health_pool.query import children, settings
+from condor_health_pool.query.ads import plain, quote
+from condor_health_pool.query.settings import Place
 
 
 def test_a_silent_daemon_neither_hides_the_others_nor_leaves_a_process():

@@ -16,13 +16,13 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from condor_health_pool.commands import nagios
 from condor_health_pool.errors import NoAnswer, PoolError
-from condor_health_pool.health import Node, Verdict
-from condor_health_pool.metrics import Reading, job_history_metrics, pool_metrics
-from condor_health_pool.nagios import checks, trial_job
-from condor_health_pool.nagios.plugin import Outcome, State, at_least, at_most, minimum
-from condor_health_pool.queues import Queues
-from condor_health_pool.settings import Place, Settings
-from condor_health_pool.snapshot import Snapshot
+from condor_health_pool.model.health import Node, Verdict
+from condor_health_pool.model.queues import Queues
+from condor_health_pool.model.snapshot import Snapshot
+from condor_health_pool.outputs.metrics import Reading, job_history_metrics, pool_metrics
+from condor_health_pool.outputs.nagios import checks, trial_job
+from condor_health_pool.outputs.nagios.plugin import Outcome, State, at_least, at_most, minimum
+from condor_health_pool.query.settings import Place, Settings
 
 HERE = Path(__file__).parent
 SHARE = HERE.parents[2] / "roles/condor_monitor/files/share"

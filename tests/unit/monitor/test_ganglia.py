@@ -6,7 +6,7 @@ from pathlib import Path
 import classad2
 import pytest
 
-from condor_health_pool.judging import judge
+from condor_health_pool.model.judging import judge
 
 FILE = Path(__file__).parents[3] / "roles/condor_monitor/files/ganglia-metrics"
 VALUES = dict(re.findall(r'Name = "(\w+)";.*?Value = (.*?);', FILE.read_text(), re.DOTALL))

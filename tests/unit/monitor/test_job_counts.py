@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from condor_health_pool import job_lists, queues
-from condor_health_pool.queues import Queues, Traits
+from condor_health_pool.model import job_lists, queues
+from condor_health_pool.model.queues import Queues, Traits
 
 POLICY = "The system macro SYSTEM_PERIODIC_REMOVE expression 'MemoryUsage > 9' evaluated to TRUE"
 OVER = {"MemoryUsage": 200, "RequestMemory": 100}

@@ -4,12 +4,12 @@ import classad2
 import pytest
 from ansible_collections.nodehealth.condor.plugins.filter.expected_nodes import expected_nodes
 
-from condor_health_pool import census, health
 from condor_health_pool.commands import node, status
 from condor_health_pool.errors import PoolError
-from condor_health_pool.health import Node, Verdict
-from condor_health_pool.judging import judge
-from condor_health_pool.settings import Place
+from condor_health_pool.model import census, health
+from condor_health_pool.model.health import Node, Verdict
+from condor_health_pool.model.judging import judge
+from condor_health_pool.query.settings import Place
 
 HEALTHY = {
     "Name": "slot1@n1",

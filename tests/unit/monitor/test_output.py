@@ -8,9 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from condor_health_pool import arguments, output
+from condor_health_pool.commands import _arguments
 from condor_health_pool.errors import PoolError
-from condor_health_pool.output import Column
+from condor_health_pool.outputs import output
+from condor_health_pool.outputs.output import Column
 
 COLUMNS = [Column("user"), Column("jobs")]
 
@@ -51,7 +52,7 @@ def test_a_span_shows_its_two_largest_units(seconds, shown):
 
 @pytest.mark.parametrize(("text", "seconds"), [("30", 30), (" 10M ", 600), ("1h30m", 5400)])
 def test_durations(text, seconds):
-    assert arguments.duration(text) == seconds
+    assert _arguments.duration(text) == seconds
 
 
 @pytest.mark.parametrize(
@@ -59,11 +60,12 @@ def test_durations(text, seconds):
     [("19618", ("127.0.0.1", 19618)), ("[::1]:80", ("::1", 80)), ("cm.lab:9", ("cm.lab", 9))],
 )
 def test_a_port_alone_listens_on_loopback(text, address):
-    assert arguments.listen_address(text) == address
+    assert _arguments.listen_address(text) == address
 
 
 @pytest.mark.parametrize(
-    "parse", [arguments.duration, arguments.positive, arguments.host_name, arguments.listen_address]
+    "parse",
+    [_arguments.duration, _arguments.positive, _arguments.host_name, _arguments.listen_address],
 )
 @given(text=st.text() | st.text("0123456789.:smh[]-@ "))
 def test_an_option_is_a_usable_value_or_a_usage_error(parse, text):

@@ -5,9 +5,9 @@ import time
 
 import pytest
 
-from condor_health_pool.health import Node, Verdict
-from condor_health_pool.page.render import Heading, render_failure, render_pool
-from condor_health_pool.slots import Slot
+from condor_health_pool.model.health import Node, Verdict
+from condor_health_pool.model.usage import Slot
+from condor_health_pool.outputs.page.render import Heading, render_failure, render_pool
 
 HOSTILE = "</script><!--<script><img src=x onerror=\"document.title='owned'\">&amp;{{7*7}}'"
 NODES = [

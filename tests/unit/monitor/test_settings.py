@@ -6,9 +6,9 @@ import json
 import htcondor2
 import pytest
 
-from condor_health_pool import settings
 from condor_health_pool.errors import PoolError
-from condor_health_pool.settings import Place
+from condor_health_pool.query import settings
+from condor_health_pool.query.settings import Place
 
 
 @pytest.fixture

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 import yaml
 
-from condor_health.nhc.importer import translate
-from condor_health.nhc.inventory import LAYER, inventory_yaml
+from condor_health.nhc_import.importer import translate
+from condor_health.nhc_import.inventory import LAYER, inventory_yaml
 
 NHC = os.environ.get("NHC_SOURCE")
 HERE = Path(__file__).resolve().parent

@@ -8,13 +8,18 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from condor_health.cli import main
-from condor_health.config import parse_config
-from condor_health.nhc.conf import read_conf
-from condor_health.nhc.importer import translate
-from condor_health.nhc.inventory import LAYER, inventory_yaml, scalar
-from condor_health.nhc.shell import defines_names, files_run, literal_words, required_commands
-from condor_health.nhc.translations import TRANSLATORS
+from condor_health.checks.nhc.conf import read_conf
+from condor_health.checks.nhc.shell import (
+    defines_names,
+    files_run,
+    literal_words,
+    required_commands,
+)
+from condor_health.commands._main import main
+from condor_health.config.file import parse_config
+from condor_health.nhc_import.importer import translate
+from condor_health.nhc_import.inventory import LAYER, inventory_yaml, scalar
+from condor_health.nhc_import.translations import TRANSLATORS
 from condor_health.options import ConfigError
 from samples import samples
 

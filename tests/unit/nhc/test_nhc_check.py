@@ -5,8 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from condor_health.checks.nhc import Nhc
-from condor_health.nhc import runner
+from condor_health.checks.nhc import Nhc, bash
 from condor_health.options import ConfigError
 
 EXAMPLE = Path(__file__).resolve().parents[3] / "examples/site"
@@ -14,8 +13,8 @@ EXAMPLE = Path(__file__).resolve().parents[3] / "examples/site"
 
 @pytest.fixture
 def site(tmp_path, monkeypatch):
-    monkeypatch.setattr(runner, "INSTALLED_SCRIPTS", str(tmp_path / "installed"))
-    monkeypatch.setattr(runner, "INSTALLED_SETTINGS", (str(tmp_path / "sysconfig"),))
+    monkeypatch.setattr(bash, "INSTALLED_SCRIPTS", str(tmp_path / "installed"))
+    monkeypatch.setattr(bash, "INSTALLED_SETTINGS", (str(tmp_path / "sysconfig"),))
     monkeypatch.setattr(socket, "gethostname", lambda: "shas0101.rc")
     umask = os.umask(0o022)
     (tmp_path / "scripts").mkdir()

@@ -2,17 +2,17 @@ import os
 
 import pytest
 
-from condor_health.checks import _sysfs
+from condor_health.system import sysfs as sysfs_module
 
 
 @pytest.fixture
 def sysfs(tmp_path, monkeypatch):
     """Writes files into one folder of an empty /sys; `__` in a name stands for `/`."""
-    monkeypatch.setattr(_sysfs, "SYS", tmp_path / "sys")
+    monkeypatch.setattr(sysfs_module, "SYS", tmp_path / "sys")
 
     def write(folder, **files):
         for name, content in files.items():
-            path = _sysfs.SYS / folder / name.replace("__", "/")
+            path = sysfs_module.SYS / folder / name.replace("__", "/")
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(f"{content}\n")
 

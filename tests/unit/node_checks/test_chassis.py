@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from condor_health.checks import _ipmi
+from condor_health.checks._shared import ipmi
 from condor_health.checks.chassis import Chassis
-from condor_health.classad import Expression
+from condor_health.common.classad import Expression
 from samples import samples
 
 POWER = ["Power Overload", "Power Interlock", "Main Power Fault", "Power Control Fault"]
@@ -21,8 +21,8 @@ def status(*faults):
 
 @pytest.fixture
 def device(tmp_path, monkeypatch):
-    monkeypatch.setattr(_ipmi, "DEVICES", [tmp_path / "ipmi0"])
-    monkeypatch.setattr(_ipmi, "FIRMWARE_RECORD", tmp_path / "38-0")
+    monkeypatch.setattr(ipmi, "DEVICES", [tmp_path / "ipmi0"])
+    monkeypatch.setattr(ipmi, "FIRMWARE_RECORD", tmp_path / "38-0")
     return tmp_path / "ipmi0"
 
 
@@ -85,5 +85,5 @@ def test_no_bmc_no_permission_and_silence_differ_and_none_reads_as_healthy(tool,
 
 def test_it_is_on_only_with_a_bmc_even_a_dead_one(device):
     assert Chassis.detect() == {}
-    _ipmi.FIRMWARE_RECORD.touch()
+    ipmi.FIRMWARE_RECORD.touch()
     assert Chassis.detect() == {"chassis": {}}

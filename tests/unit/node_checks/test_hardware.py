@@ -2,8 +2,8 @@ import os
 
 import pytest
 
-from condor_health.checks import _edac, hardware
-from condor_health.checks.hardware import Hardware
+from condor_health.checks import hardware
+from condor_health.checks.hardware import Hardware, edac
 from condor_health.options import ConfigError
 
 MC = "devices/system/edac/mc/mc0"
@@ -95,7 +95,7 @@ def test_corrected_errors_count_for_a_day_and_old_ones_never():
     history = []
     totals = [5000] + [5200] * 30
     recent = [
-        _edac.in_last_day(total, (100 + hour) * HOUR, history) for hour, total in enumerate(totals)
+        edac.in_last_day(total, (100 + hour) * HOUR, history) for hour, total in enumerate(totals)
     ]
     assert recent == [0] + [200] * 24 + [0] * 6
     assert len(history) == 25

@@ -8,8 +8,7 @@ import time
 import psutil
 import pytest
 
-from condor_health.checks import _jobs
-from condor_health.checks.process import ProcessCheck
+from condor_health.checks.process import ProcessCheck, jobs
 from condor_health.options import ConfigError
 
 ME = str(os.getuid())
@@ -148,9 +147,9 @@ def test_a_job_of_the_same_name_and_user_neither_passes_nor_fails_it(start, name
 )
 def test_a_process_that_left_its_job_is_known_by_its_cgroup(start, name, monkeypatch, cgroup, code):
     start()
-    read = _jobs._sysfs.read
+    read = jobs._sysfs.read
     monkeypatch.setattr(
-        _jobs._sysfs, "read", lambda path: cgroup if "cgroup" in path else read(path)
+        jobs._sysfs, "read", lambda path: cgroup if "cgroup" in path else read(path)
     )
     assert ProcessCheck(name=name, user=ME).run().code == code
 

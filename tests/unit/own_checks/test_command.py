@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from condor_health.checks.command import Command
-from condor_health.classad import Expression, is_attribute_name, render
+from condor_health.common.classad import Expression, is_attribute_name, render
 from condor_health.options import ConfigError
-from condor_health.programs import Completed
+from condor_health.system.programs import Completed
 from lab.waiting import wait_until
 
 

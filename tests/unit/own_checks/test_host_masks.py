@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from condor_health.hosts import host_mask
-from condor_health.matching import MatchString, unmet
+from condor_health.common.matching import MatchString, unmet
+from condor_health.values import host_mask
 
 
 @pytest.mark.parametrize(

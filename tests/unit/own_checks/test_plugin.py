@@ -10,7 +10,7 @@ import pytest
 
 from condor_health.checks.plugin import Plugin
 from condor_health.options import ConfigError
-from condor_health.runner import Runner
+from condor_health.runner.schedule import Runner
 from lab.waiting import wait_until
 
 ROOT = Path(__file__).resolve().parents[3]

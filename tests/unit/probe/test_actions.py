@@ -4,19 +4,20 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from condor_health import brake
 from condor_health.check import Check
-from condor_health.ledger import Override
-from condor_health.ledger_store import LedgerStore
+from condor_health.condor import peers
+from condor_health.config.settings import Settings
+from condor_health.policy.debounce import Debouncer
+from condor_health.policy.holds import Override
+from condor_health.policy.verdict import decide
 from condor_health.result import fail, ok
-from condor_health.service import system
-from condor_health.service.actions import Actions
-from condor_health.service.debounce import Debouncer
-from condor_health.service.escalation import CLEAR, NO_ANSWER, WIDESPREAD
+from condor_health.service.actions import act, action_types
+from condor_health.service.actions._action import Situation
+from condor_health.service.actions.escalation import CLEAR, NO_ANSWER, WIDESPREAD
 from condor_health.service.latch import Latch
 from condor_health.service.live_ledger import LiveLedger
-from condor_health.settings import Settings
-from condor_health.verdict import decide
+from condor_health.state.holds_file import LedgerStore
+from condor_health.system import kernel
 
 DEAD = fail("io_error", "dead", nature="device")
 FULL = fail("full", "full", nature="pressure")
@@ -28,13 +29,15 @@ class Bench:
 
     def __init__(self, folder, monkeypatch, on_fail, answer=CLEAR, clear_after=0, **settings):
         self.now, self.answer, self.errands, self.power_cuts = 0, answer, [], []
-        monkeypatch.setattr(system, "power_off", lambda: self.power_cuts.append(self.now))
+        monkeypatch.setattr(kernel, "power_off", lambda: self.power_cuts.append(self.now))
         self.settings = Settings(state_dir=str(folder), run_dir=str(folder / "run"), **settings)
         self.checks = {"disk": Check(on_fail=on_fail, clear_after=clear_after)}
         self.debouncers = {"disk": Debouncer(self.checks["disk"], ok(), 0, provisional=False)}
         self.ledger = LiveLedger(LedgerStore(self.settings), self, writable=True)
         self.latch = Latch(self.settings, self.ledger, self.verdict())
-        self.actions = Actions(self.settings, self.checks, self, self.ledger)
+        self.actions = [
+            kind(self.settings, self.checks, self, self.ledger) for kind in action_types()
+        ]
 
     def busy(self, _name):
         return False
@@ -55,7 +58,7 @@ class Bench:
             self.debouncers["disk"].hear(result, self.now, self.now)
             verdict = self.verdict()
             self.latch.update(verdict)
-            state = self.actions.update(verdict, self.debouncers, self.now, startd_is_up=True)
+            state = act(self.actions, Situation(verdict, self.debouncers, self.now, True))
         return state
 
     @property
@@ -164,12 +167,12 @@ def test_a_loop_of_panics_latches(bench, count_crashes, orderly, holds):
 @given(st.lists(st.booleans(), min_size=1), st.booleans())
 def test_the_share_leaves_this_node_out(others, own):
     rows = [f"true {own}", *(f"false {other}" for other in others)]
-    assert brake.share_in("\n".join(rows).lower()) == 100 * sum(others) / len(others)
+    assert peers.share_in("\n".join(rows).lower()) == 100 * sum(others) / len(others)
 
 
 @pytest.mark.parametrize(("answer", "share"), [("", None), ("Error: no\n", None), ("true true", 0)])
 def test_an_empty_collector_is_no_answer_but_a_pool_of_one_is(answer, share):
-    assert brake.share_in(answer) == share
+    assert peers.share_in(answer) == share
 
 
 def test_the_brake_waits_until_the_other_nodes_have_run_a_rare_check(bench):

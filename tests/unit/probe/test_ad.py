@@ -6,11 +6,11 @@ import classad2
 import pytest
 
 from condor_health.check import Check
-from condor_health.classad import render
-from condor_health.ledger import LATCH, Hold, Ledger, Override
+from condor_health.common.classad import render
+from condor_health.policy.ad import ActionState, build_ad, gist
+from condor_health.policy.holds import LATCH, Hold, Ledger, Override
+from condor_health.policy.verdict import STARTING, decide
 from condor_health.result import fail, ok, unknown, warn
-from condor_health.service.ad import ActionState, build_ad, gist
-from condor_health.verdict import STARTING, decide
 from lab.ads import parse_ads
 
 BAD = fail("bad", "it is bad")

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from condor_health.classad import MAX_TEXT, Expression, literal, one_line, render
+from condor_health.common.classad import MAX_TEXT, Expression, literal, one_line, render
 from lab.ads import parse_ads
 
 hostile = st.text(st.sampled_from('"\\\n\r\0\ud800 ;=]}$(a-') | st.characters(), max_size=40)

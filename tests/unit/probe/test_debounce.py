@@ -1,7 +1,7 @@
 from condor_health.check import Check
+from condor_health.policy.debounce import Debouncer
+from condor_health.policy.verdict import STARTING
 from condor_health.result import fail, ok, unknown, warn
-from condor_health.service.debounce import Debouncer
-from condor_health.verdict import STARTING
 
 OK, BAD, ODD = ok(), fail("bad", "bad"), warn("odd", "odd")
 

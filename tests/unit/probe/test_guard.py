@@ -10,19 +10,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from condor_health.check import Check
-from condor_health.classad import render
+from condor_health.common.classad import render
 from condor_health.common.slots import Slot, source_key
 from condor_health.condor import startd
 from condor_health.condor.audit import Audit, merged_start, take_audit
 from condor_health.condor.config import Macro
-from condor_health.condor.in_force import in_force
-from condor_health.condor.tools import NodeError
-from condor_health.ledger import Hold, Ledger
-from condor_health.programs import Completed
+from condor_health.policy.guard import guard
+from condor_health.policy.holds import Hold, Ledger
+from condor_health.policy.in_force import in_force
+from condor_health.policy.verdict import decide
 from condor_health.result import fail
-from condor_health.service.guard import guard
 from condor_health.service.startd_watch import StartdWatch
-from condor_health.verdict import decide
+from condor_health.system.programs import Completed
+from condor_health.system.tools import NodeError
 
 GATE = "ifThenElse(MY.NodeHealthOk, true, undefined)"
 GATED = "(true) && MY.NodeHealthGate"

@@ -6,8 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from condor_health.cli import main
-from condor_health.ledger import Hold, Ledger
+from condor_health.commands._main import main
+from condor_health.policy.holds import Hold, Ledger
+from condor_health.state.holds_file import dumps, loads
 
 
 @pytest.fixture
@@ -113,11 +114,11 @@ def test_bad_requests_change_nothing(probe, arguments):
 @given(st.text(), st.none() | st.floats(1, 4e9))
 def test_a_stored_hold_comes_back_whole(reason, until):
     ledger = Ledger(1, [Hold("admin", reason, "root", 5.0, until)])
-    assert Ledger.loads(ledger.dumps()) == ledger
+    assert loads(dumps(ledger)) == ledger
 
 
 def test_version_1_of_the_stored_format_opens():
-    ledger = Ledger.loads(Path(__file__).with_name("holds-v1.json").read_text())
+    ledger = loads(Path(__file__).with_name("holds-v1.json").read_text())
     assert [(hold.source, hold.action, hold.check) for hold in ledger.holds] == [
         ("mdadm", "shutdown", None),
         ("latch", "close", "execute"),

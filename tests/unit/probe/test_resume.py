@@ -5,7 +5,7 @@ import json
 import pytest
 
 from condor_health.checks import check_type, type_name, type_names
-from condor_health.service import resume
+from condor_health.state import resume
 
 # As release 0.1.1 wrote it.
 VERSION_1 = {

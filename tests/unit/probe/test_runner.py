@@ -12,12 +12,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from condor_health import turns
 from condor_health.check import Check
-from condor_health.programs import run_program
 from condor_health.result import Result, fail, ok
-from condor_health.runner import Runner, run_once
-from condor_health.worker import decode
+from condor_health.runner import turns
+from condor_health.runner.schedule import Runner, run_once
+from condor_health.runner.worker import decode
+from condor_health.system.programs import run_program
 from lab.waiting import wait_until
 
 

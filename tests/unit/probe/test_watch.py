@@ -9,7 +9,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from condor_health_pool import cli as pool_cli
+from condor_health_pool.commands import _main as pool_cli
 from lab.waiting import wait_until
 
 

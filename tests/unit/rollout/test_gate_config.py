@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 from condor_health.common.gate import is_gated, is_never_true
 from condor_health.condor.config import parse_verbose
-from condor_health.rollout.condor_config import choose_folder, in_reading_order
-from condor_health.rollout.gate import overrides
+from condor_health_rollout.condor_config import choose_folder, in_reading_order
+from condor_health_rollout.gate_file import overrides
 
 TEMPLATE = Path(__file__).resolve().parents[3] / "roles/condor_health/templates/gate.conf.j2"
 FRESH = {"MyCurrentTime": 100, "NodeHealthBeat": 99, "NodeHealthOk": True, "NodeHealthReason": ""}

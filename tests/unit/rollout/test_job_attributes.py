@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, seed
 from hypothesis import strategies as st
 
-from condor_health.classad_syntax import check_syntax, references
-from condor_health.rollout import job_attributes
-from condor_health.rollout.layers import parse_checks
+from condor_health.common.classad_syntax import check_syntax, references
+from condor_health.config.layers import parse_checks
+from condor_health_rollout import job_attributes
 
 
 @pytest.mark.parametrize(

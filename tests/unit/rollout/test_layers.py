@@ -4,8 +4,8 @@ import pytest
 import yaml
 
 from condor_health.checks import check_type, type_names
+from condor_health.config import defaults, layers
 from condor_health.options import ConfigError
-from condor_health.rollout import defaults, layers
 
 GROUP_VARS = Path(__file__).resolve().parents[3] / "examples/inventory/group_vars"
 CONDOR = {"EXECUTE": "/scratch/execute", "LOG": "/var/log/condor", "NUM_CPUS": "8"}

@@ -9,12 +9,13 @@ from ansible_collections.nodehealth.condor.plugins.plugin_utils.zipapp import bu
 from hypothesis import given
 from hypothesis import strategies as st
 
-from condor_health.condor.tools import NodeError
+from condor_health.config import access
+from condor_health.config.layers import parse_checks
 from condor_health.options import ConfigError
-from condor_health.rollout import access, packages
-from condor_health.rollout.condor_config import choose_folder
-from condor_health.rollout.layers import parse_checks
-from condor_health.rollout.request import Request
+from condor_health.system.tools import NodeError
+from condor_health_rollout import packages
+from condor_health_rollout.condor_config import choose_folder
+from condor_health_rollout.request import Request
 
 ALMA_8 = 'ID="almalinux"\nID_LIKE="rhel centos fedora"\nVERSION_ID="8.10"\n'
 ROCKY_9 = 'ID="rocky"\nID_LIKE="rhel centos fedora"\nVERSION_ID="9.4"\n'
@@ -42,7 +43,7 @@ def test_psutil_has_its_familys_name(text, python, family, package):
 def test_a_node_with_a_bmc_gets_ipmitool_and_sudo(monkeypatch):
     monkeypatch.setattr(packages, "ipmi_devices", lambda: {"/dev/ipmi0": {}})
     monkeypatch.setattr(packages, "find_program", lambda name: None)
-    monkeypatch.setattr("condor_health.tool_check.find_program", lambda name: None)
+    monkeypatch.setattr("condor_health.checks._shared.tool_check.find_program", lambda name: None)
     checks = parse_checks({}, {"chassis": {"type": "chassis"}}).checks
     assert packages.missing(checks, packages.parse_os_release(ROCKY_9)) == ["ipmitool", "sudo"]
     with pytest.raises(NodeError, match="install ipmitool, sudo"):

@@ -1,8 +1,8 @@
 import pytest
 
-from condor_health.rollout import paths
-from condor_health.rollout.stop import as_running, objections
-from condor_health.rollout.trial import new_checks
+from condor_health.config import paths
+from condor_health_rollout.stop import as_running, objections
+from condor_health_rollout.trial import new_checks
 
 
 def nodes(count, failing=0, check="radar", tried=("execute", "radar"), prefix="n"):

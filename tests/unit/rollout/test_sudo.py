@@ -1,8 +1,9 @@
 import pytest
 
-from condor_health.programs import Completed
-from condor_health.rollout import access, sudo
-from condor_health.rollout.layers import parse_checks
+from condor_health.config import access
+from condor_health.config.layers import parse_checks
+from condor_health.system.programs import Completed
+from condor_health_rollout import sudo
 
 UNRESOLVED = "sudo: unable to resolve host node1: Name or service not known\n"
 

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from condor_health.config import parse_config
+from condor_health.config.file import parse_config
 from condor_health.options import ConfigError
-from condor_health.rollout.variables import our_names, parse_variables
+from condor_health_rollout.variables import our_names, parse_variables
 
 ROOT = Path(__file__).resolve().parents[3]
 

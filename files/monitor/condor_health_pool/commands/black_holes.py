@@ -8,7 +8,9 @@ from typing import Any
 from ..history import sources
 from ..history.suspects import find_suspects
 from ..history.table import Table
-from ..output import Column, add_format_options, emit, moment, note, plural
+from ..outputs.coverage import report_coverage
+from ..outputs.output import Column, add_format_options, emit, moment, note, plural
+from ._arguments import add_history_options
 
 _NODES = (
     Column("node"),
@@ -27,7 +29,7 @@ _JOBS = tuple(map(Column, ("node", "schedd", "job", "user", "state")))
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    sources.add_options(parser)
+    add_history_options(parser)
     parser.add_argument("--all", action="store_true", help="name nodes on low confidence too")
     parser.add_argument("--jobs", action="store_true", help="list the lost jobs, one a row")
     add_format_options(parser)
@@ -45,7 +47,7 @@ def run(args: argparse.Namespace) -> int:
         emit(args.format, {**history.document(), "black_holes": named}, _NODES, named)
     if hidden := len(suspects) - len(named):
         note(f"--all adds {plural(hidden, 'node')} where one user's jobs may just be broken.")
-    return history.report_coverage()
+    return report_coverage(history)
 
 
 def _job_rows(suspects: list[dict[str, Any]]) -> list[dict[str, Any]]:

@@ -7,10 +7,10 @@ import os
 import socket
 import time
 
-from ..arguments import duration, listen_address
 from ..errors import PoolError
-from ..extras import require
-from ..pool import Pool
+from ..query.extras import require
+from ..query.pool import Pool
+from ._arguments import duration, listen_address
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -32,7 +32,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     client = require("prometheus_client")
-    from ..metrics import Reading  # noqa: PLC0415
+    from ..outputs.metrics import Reading  # noqa: PLC0415
 
     settings = Pool.from_arguments(args).settings
     reading = Reading()

@@ -5,12 +5,14 @@ from __future__ import annotations
 import argparse
 import time
 
-from .. import arguments, job_lists, output
-from ..ads import quote
 from ..errors import NoAnswer, PoolError
-from ..output import Column
-from ..pool import Pool
-from ..queues import STATES, read_queues
+from ..model import job_lists
+from ..model.queues import STATES, read_queues
+from ..outputs import output
+from ..outputs.output import Column
+from ..query.ads import quote
+from ..query.pool import Pool
+from . import _arguments
 
 _TRAITS = ("user", "node", "dn", "cores", "group", "vo", "schedd")
 _LISTED = [
@@ -30,14 +32,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="count removed jobs, and those removed for their memory use, by user and VO",
     )
     parser.add_argument(
-        "--since", metavar="TIME", type=arguments.duration, help="with --removed (default: 1d)"
+        "--since", metavar="TIME", type=_arguments.duration, help="with --removed (default: 1d)"
     )
     parser.add_argument("--schedd", metavar="NAME", action="append", help="ask only this schedd")
     only = parser.add_argument_group("filters", "Without --by or --removed, they list each job.")
-    only.add_argument("--node", metavar="NAME", type=arguments.host_name)
+    only.add_argument("--node", metavar="NAME", type=_arguments.host_name)
     only.add_argument("--user", metavar="NAME")
     only.add_argument("--dn", metavar="SUBJECT")
-    only.add_argument("--cores", metavar="N", type=arguments.positive)
+    only.add_argument("--cores", metavar="N", type=_arguments.positive)
     output.add_format_options(parser)
 
 

@@ -7,9 +7,9 @@ import sys
 from pathlib import Path
 
 from ..errors import PoolError
-from ..extras import require
-from ..output import note, write_file
-from ..pool import Pool
+from ..outputs.output import note, write_file
+from ..query.extras import require
+from ..query.pool import Pool
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -18,7 +18,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     client = require("prometheus_client")
-    from ..metrics import Reading  # noqa: PLC0415
+    from ..outputs.metrics import Reading  # noqa: PLC0415
 
     reading = Reading()
     try:

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import argparse
 
-from .. import children, settings
-from ..ads import bindings
-from ..arguments import duration
 from ..errors import NoAnswer, PoolError
-from ..nagios import checks, trial_job
-from ..nagios.plugin import Outcome, State, minimum
-from ..pool import Pool
+from ..outputs.nagios import checks, trial_job
+from ..outputs.nagios.plugin import Outcome, State, minimum
+from ..query import children
+from ..query.ads import bindings
+from ..query.pool import Pool
+from ._arguments import add_connection_options, duration
 
 # Each check with its kind of threshold, the default warning and critical, and what --name names.
 _CHECKS = (
@@ -42,7 +42,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
             )
         if named:
             one.add_argument("--name", help=f"the {named} to check")
-        settings.add_options(one)
+        add_connection_options(one)
 
 
 def run(args: argparse.Namespace) -> int:

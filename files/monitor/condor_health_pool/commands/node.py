@@ -7,13 +7,15 @@ import difflib
 import time
 from typing import Any
 
-from .. import arguments, job_lists, output
-from ..ads import Ad, text, whole
-from ..census import FIRST_SLOTS, match_names, on_machine, read_nodes
 from ..errors import NoAnswer, PoolError
-from ..health import Node
-from ..output import Column, moment
-from ..pool import Pool
+from ..model import job_lists
+from ..model.census import FIRST_SLOTS, match_names, on_machine, read_nodes
+from ..model.health import Node
+from ..outputs import output
+from ..outputs.output import Column, moment
+from ..query.ads import Ad, text, whole
+from ..query.pool import Pool
+from . import _arguments
 
 _MOST_PROBLEMS_IN_AD = 20
 _JOB = [Column("job"), Column("schedd"), Column("user"), Column("cores")]
@@ -35,18 +37,18 @@ _TABLES = {
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("name", metavar="NAME", type=arguments.host_name)
+    parser.add_argument("name", metavar="NAME", type=_arguments.host_name)
     parser.add_argument(
         "--since",
         metavar="TIME",
-        type=arguments.duration,
+        type=_arguments.duration,
         default="1d",
         help="how far back to look for jobs that ended (default: 1d)",
     )
     parser.add_argument(
         "--limit",
         metavar="N",
-        type=arguments.positive,
+        type=_arguments.positive,
         default=20,
         help="how many of those to show (default: 20)",
     )

@@ -6,7 +6,9 @@ import argparse
 
 from ..history import sources
 from ..history.summary import summarise
-from ..output import Column, add_format_options, emit, span
+from ..outputs.coverage import report_coverage
+from ..outputs.output import Column, add_format_options, emit, span
+from ._arguments import add_history_options
 
 _COLUMNS = (
     Column("node"),
@@ -19,7 +21,7 @@ _COLUMNS = (
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    sources.add_options(parser)
+    add_history_options(parser)
     add_format_options(parser)
 
 
@@ -27,4 +29,4 @@ def run(args: argparse.Namespace) -> int:
     history = sources.History(args)
     rows = summarise(history)
     emit(args.format, {**history.document(), "nodes": rows}, _COLUMNS, rows)
-    return history.report_coverage()
+    return report_coverage(history)

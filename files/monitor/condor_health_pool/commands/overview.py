@@ -6,11 +6,11 @@ import argparse
 from collections.abc import Iterator
 from typing import Any
 
-from .. import output
-from ..health import count_by_health, count_by_version
-from ..output import Column, plural
-from ..pool import Pool
-from ..snapshot import Snapshot
+from ..model.health import count_by_health, count_by_version
+from ..model.snapshot import Snapshot
+from ..outputs import output
+from ..outputs.output import Column, plural
+from ..query.pool import Pool
 
 _TRAITS = ("schedd", "user", "group", "vo")
 _COUNTS = [Column(key) for key in ("running", "idle", "held", "total", "running_cores")]

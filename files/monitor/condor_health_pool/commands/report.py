@@ -8,13 +8,13 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from ..arguments import duration
-from ..census import read_nodes
 from ..errors import PoolError
-from ..output import write_file
-from ..page.render import Heading, render_failure, render_pool
-from ..pool import Pool
-from ..slots import read_slots
+from ..model.census import read_nodes
+from ..model.usage import read_slots
+from ..outputs.output import write_file
+from ..outputs.page.render import Heading, render_failure, render_pool
+from ..query.pool import Pool
+from ._arguments import duration
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

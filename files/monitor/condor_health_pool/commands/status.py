@@ -5,11 +5,11 @@ from __future__ import annotations
 import argparse
 from collections.abc import Sequence
 
-from .. import output
-from ..census import read_nodes
-from ..health import Node, Problem, count_by_health, problems
-from ..output import Column, plural
-from ..pool import Pool
+from ..model.census import read_nodes
+from ..model.health import Node, Problem, count_by_health, problems
+from ..outputs import output
+from ..outputs.output import Column, plural
+from ..query.pool import Pool
 
 _CSV_KEYS = ("node", "health", "cause", "reason", "since", "cores", "cores_lost", "cluster", "rack")
 _COLUMNS = (

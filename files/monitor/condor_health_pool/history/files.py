@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
 
-from ..ads import Ad
 from ..errors import PoolError
+from ..query.ads import Ad
 
 _CHUNK = 1 << 20
 _MAX_RECORD = 16 << 20

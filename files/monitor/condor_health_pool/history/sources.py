@@ -10,13 +10,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from .. import arguments, children
-from ..ads import Ad, bindings
 from ..errors import NoAnswer, PoolError
-from ..output import moment, note, note_gaps, plural
-from ..pool import Pool, Schedd
+from ..query import children
+from ..query import schedd_history as remote
+from ..query.ads import Ad, bindings
+from ..query.pool import Pool, Schedd
 from . import files
-from . import schedd as remote
 from .runs import ATTRIBUTES, Run, run_of
 
 _DEFAULT_PERIOD = 86400
@@ -25,27 +24,6 @@ _SLOWER_THAN_A_QUERY = 10
 _BATCH = 1000
 # HISTORY_HELPER_MAX_HISTORY's default is this or more, and counts records that are not runs too.
 _SMALLEST_CAP = 10_000
-
-
-def add_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--since",
-        type=arguments.duration,
-        metavar="TIME",
-        help="how far back to look (default: 24h, or all of a --file)",
-    )
-    where = parser.add_mutually_exclusive_group()
-    where.add_argument(
-        "--schedd", action="append", default=[], metavar="NAME", help="only this one; repeatable"
-    )
-    where.add_argument(
-        "--file",
-        action="extend",
-        nargs="+",
-        type=Path,
-        default=[],
-        help="read these history or epoch files, and ask no daemon",
-    )
 
 
 @dataclass
@@ -89,27 +67,6 @@ class History:
             "sources": [vars(source) for source in self.sources],
             "errors": self.errors,
         }
-
-    def report_coverage(self) -> int:
-        """Gives the command's exit status."""
-        for each in self.sources:
-            if each.first is None or each.last is None:
-                note(f"{each.source}: no job ran in this period")
-                continue
-            kind = "epoch history" if each.kind == "epochs" else "plain history"
-            period = f"{moment(each.first)} to {moment(each.last)}"
-            note(f"{each.source}: {plural(each.runs, 'run')} in {kind}, from {period}")
-            if each.maybe_capped:
-                note(
-                    f"{each.source}: HISTORY_HELPER_MAX_HISTORY may have cut that short;"
-                    " on the access point itself there is no cap"
-                )
-        if any(each.kind == "history" for each in self.sources):
-            note(
-                "Plain history misses held jobs, failed starts and all but a job's last attempt."
-                " JOB_EPOCH_HISTORY has them; the condor_retry role turns it on."
-            )
-        return note_gaps(self.errors)
 
     def _of_file(self, path: Path) -> Iterator[Run]:
         coverage = Coverage(str(path))

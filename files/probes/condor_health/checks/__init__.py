@@ -1,4 +1,4 @@
-"""One file per check type, named after it. Files that start with `_` are helpers."""
+"""A module or a package for each check type, named after it. No check imports another."""
 
 from __future__ import annotations
 
@@ -7,8 +7,8 @@ import pkgutil
 from types import ModuleType
 
 from ..check import Check
+from ..common.spelling import nearest
 from ..options import ConfigError
-from ..spelling import nearest
 
 
 def type_names() -> list[str]:

@@ -3,10 +3,10 @@ from __future__ import annotations
 from typing import ClassVar
 
 from .. import values
-from ..classad import Expression
+from ..common.classad import Expression
 from ..options import Option
 from ..result import Result, Value, fail, unknown, warn, worst
-from ._ipmi import IpmiCheck, has_bmc, tool_error
+from ._shared.ipmi import IpmiCheck, has_bmc, tool_error
 
 _DISK = ("Drive Fault",)
 _POWER_AND_COOLING = (

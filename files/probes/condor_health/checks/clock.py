@@ -8,10 +8,10 @@ from typing import ClassVar, NamedTuple
 
 from .. import values
 from ..options import Option
-from ..programs import find_program
 from ..result import Finding, Result, fail, ok, unknown
-from ..tool_check import ToolCheck
-from ._container import in_container
+from ..system.container import in_container
+from ..system.programs import find_program
+from ._shared.tool_check import ToolCheck
 
 # The start of struct timex: modes, offset, freq, maxerror, esterror, status.
 _TIMEX_START, _TIMEX_BYTES = "Illlli", 256

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import ClassVar
 
 from .. import values
-from ..classad import one_line
+from ..common.classad import one_line
 from ..options import Option
 from ..result import Result, fail, ok, unknown
-from ..tool_check import ToolCheck
+from ._shared.tool_check import ToolCheck
 
 CONFIG = Path("/etc/cvmfs")
 

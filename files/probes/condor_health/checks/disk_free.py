@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from .. import values
 from ..check import Check
-from ..classad import name_part
+from ..common.classad import name_part
 from ..options import ConfigError, Option, optional
 from ..result import Finding, Result, fail, ok, unknown, warn, worst
-from . import _mounts
-from ._sizes import spell_size
+from ..system import mounts
+from ._shared.sizes import spell_size
 
 _DEFAULT_PERCENT = 5.0
 
@@ -67,7 +67,7 @@ class DiskFree(Check):
                 raise ConfigError(f"min_{what} is above max_{what}")
 
     def collect(self) -> Usage:
-        table = _mounts.mounted_just_now()
+        table = mounts.mounted_just_now()
         if self.if_mounted and self.path not in table:
             raise Finding(ok(f"{self.path} is not a mount point"))
         try:
@@ -75,19 +75,19 @@ class DiskFree(Check):
         except OSError as error:
             message = f"cannot measure {self.path} ({error.strerror}): check the path and its mount"
             raise Finding(unknown("unreadable", message)) from None
-        path = _mounts.resolve(self.path, table)
-        listed = _mounts.holding(path, _mounts.fstab_if_readable())
+        path = mounts.resolve(self.path, table)
+        listed = mounts.holding(path, mounts.fstab_if_readable())
         if listed and listed.path not in (*table, "/"):
             # The figures would be those of the volume beneath.
             raise Finding(unknown("unmounted", f"{listed.path} is not mounted: mount it"))
-        mounts = (_mounts.holding(path, table), listed)
+        holders = (mounts.holding(path, table), listed)
         return Usage(
             size=counts.f_blocks * counts.f_frsize,
             used=(counts.f_blocks - counts.f_bfree) * counts.f_frsize,
             free=counts.f_bavail * counts.f_frsize,
             inodes=counts.f_files,
             free_inodes=counts.f_favail,
-            network=any(mount and mount.network for mount in mounts),
+            network=any(mount and mount.network for mount in holders),
         )
 
     def judge(self, usage: Usage) -> Result:

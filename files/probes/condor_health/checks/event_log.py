@@ -9,8 +9,8 @@ from typing import ClassVar, NamedTuple
 from .. import values
 from ..options import Option
 from ..result import Result, ok, unknown, warn
-from ._ipmi import IpmiCheck, has_bmc, tool_error
-from ._ipmi_states import gravity
+from ._shared.ipmi import IpmiCheck, has_bmc, tool_error
+from ._shared.ipmi_states import gravity
 
 _BMC_TIME = ("sel", "time", "get")
 _STAMP = r"(\d\d)/(\d\d)/(\d{4}|\d\d) +(\d\d?):(\d\d):(\d\d)( [AP]M)?(?: [\w+-]{1,6})?"

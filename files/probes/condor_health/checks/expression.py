@@ -1,13 +1,14 @@
 from __future__ import annotations
 
-from pathlib import Path
 from typing import ClassVar
 
 from .. import values
 from ..check import Check
+from ..condor.config import Config
+from ..condor.startd import Startd
 from ..options import Option, optional
-from ..programs import run_program
 from ..result import Finding, Result, fail, not_present, ok, unknown
+from ..system.tools import NodeError, TimedOut
 
 
 class ExpressionCheck(Check):
@@ -26,16 +27,20 @@ class ExpressionCheck(Check):
     fail_if = Option(values.expression, "The fault, such as `TotalDisk < 1000000`.")
     message = optional(values.text, "What is wrong, and what to do. Unset: the expression.")
 
-    def __init__(self, /, **given: object) -> None:
-        super().__init__(**given)
-        self._address_file: Path | None = None
+    _startd: Startd | None = None
 
     def collect(self) -> list[str]:
         """One word for each slot."""
         rule = f"({self.fail_if.text})"
         # A string from the ad never reaches the output: as a condition, it is an error.
         answer = f'ifThenElse(DynamicSlot =?= true, "dynamic", ifThenElse({rule}, "yes", "no"))'
-        return self._ask("condor_status", "-direct", self._address(), "-af", answer).split()
+        try:
+            # Kept only after an answer, as the address file may have moved.
+            startd, self._startd = self._startd or Startd(Config(), self.timeout), None
+            answers, self._startd = startd.query("-af", answer).split(), startd
+        except NodeError as error:
+            raise Finding(self._excuse(error)) from None
+        return answers
 
     def judge(self, answers: list[str]) -> Result:
         rule = self.fail_if.text
@@ -52,27 +57,11 @@ class ExpressionCheck(Check):
     def timed_out(self) -> Result:
         return unknown("timeout", f"the startd gave no answer in {self.timeout:g} s: see its log")
 
-    def _address(self) -> str:
-        if self._address_file is None:
-            self._address_file = Path(self._ask("condor_config_val", "STARTD_ADDRESS_FILE").strip())
-        try:
-            address = self._address_file.read_text().partition("\n")[0].strip()
-        except OSError:
-            address = ""
-        if not address.startswith("<"):
-            file, self._address_file = self._address_file, None
-            raise Finding(unknown("no_startd", f"{file} names no startd: start HTCondor"))
-        return address
-
-    def _ask(self, *argv: str) -> str:
-        try:
-            completed = run_program(argv, self.timeout)
-        except FileNotFoundError:
-            raise Finding(not_present(f"{argv[0]} is not on the PATH: install HTCondor")) from None
-        if completed.timed_out:
-            raise Finding(self.timed_out())
-        if completed.status:
-            cause = completed.stderr.strip().partition("\n")[0]
-            message = f"cannot ask the startd ({cause:.200}): check that HTCondor runs"
-            raise Finding(unknown("no_startd", message))
-        return completed.stdout
+    def _excuse(self, error: NodeError) -> Result:
+        if isinstance(error, TimedOut):
+            return self.timed_out()
+        if isinstance(error.__cause__, FileNotFoundError):
+            return not_present(f"{error}: install HTCondor")
+        cause = str(error).partition("\n")[0]
+        message = f"cannot ask the startd ({cause:.200}): check that HTCondor runs"
+        return unknown("no_startd", message)

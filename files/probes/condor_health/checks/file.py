@@ -12,10 +12,11 @@ from typing import ClassVar
 
 from .. import values
 from ..check import Check
-from ..inputs import read_start
-from ..matching import match_string, unmet
+from ..common.matching import unmet
 from ..options import ConfigError, Option, optional
 from ..result import Finding, Result, fail, unknown, worst
+from ..system.inputs import read_start
+from ..values import match_string
 
 MAX_BYTES = 4 << 20
 _KINDS = {

@@ -4,10 +4,10 @@ import re
 
 from .. import values
 from ..check import Check
-from ..classad import one_line
-from ..inputs import read_start
+from ..common.classad import one_line
 from ..options import ConfigError, Option, optional
 from ..result import Finding, Result, fail, ok, unknown
+from ..system.inputs import read_start
 
 MAX_BYTES = 1 << 20
 _SHOWN = 80

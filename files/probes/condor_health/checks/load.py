@@ -8,7 +8,7 @@ from .. import values
 from ..check import Check
 from ..options import ConfigError, Option, optional
 from ..result import Result, fail, ok, unknown
-from .hardware import count_cpus
+from ..system.sysfs import count_cpus
 
 LOADAVG = Path("/proc/loadavg")
 _MINUTES = (1, 5, 15)

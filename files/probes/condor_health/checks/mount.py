@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 from .. import values
 from ..check import Check
-from ..matching import MatchString, match_string
+from ..common.matching import MatchString
 from ..options import ConfigError, Option, optional
 from ..result import Result, fail, ok, warn, worst
-from . import _mounts
-from ._errand import Errand
-from ._mounts import Mount
-from ._volume import DENIED, Volume
+from ..system import mounts
+from ..system.mounts import Mount
+from ..values import match_string
+from ._shared.background import Background
+from ._shared.volume import DENIED, Volume
 
 _SHORT_WAIT = 0.25
 # The rest of the timeout is left for naming the mount before the service calls the run overdue.
@@ -77,7 +78,7 @@ class MountCheck(Check):
 
     def __init__(self, /, **given: object) -> None:
         super().__init__(**given)
-        self._probes: dict[str, Errand] = {}
+        self._probes: dict[str, Background] = {}
         self._table: dict[str, Mount] = {}
 
     def validate(self) -> None:
@@ -96,19 +97,19 @@ class MountCheck(Check):
         expected = self._expected()
         self._probe(list(expected))
         hung = self._hung(list(expected))
-        table = _mounts.mounted_just_now()
+        table = mounts.mounted_just_now()
         if any(path not in table or table[path].fstype == "autofs" for path in expected):
             # The probes may have woken the automounter since.
-            table = _mounts.mounted()
+            table = mounts.mounted()
         self._table = table
         seen = []
         for path, listed in expected.items():
-            probe, beneath = self._probes[path], _mounts.holding(path, table)
+            probe, beneath = self._probes[path], mounts.holding(path, table)
             automounted = beneath is not None and beneath.fstype == "autofs"
             denied = probe.error is not None and probe.error.errno in DENIED
             error = None if denied else probe.error
             awaited = automounted and not error and (probe.running or denied)
-            shared = listed is not None and _mounts.is_shared(listed, table)
+            shared = listed is not None and mounts.is_shared(listed, table)
             seen.append(Seen(path, listed, table.get(path), error, path in hung, awaited, shared))
         return seen
 
@@ -127,22 +128,22 @@ class MountCheck(Check):
 
     def _expected(self) -> dict[str, Mount | None]:
         # The last run's table serves while it has the path.
-        table = self._table if self.path in self._table else _mounts.mounted()
+        table = self._table if self.path in self._table else mounts.mounted()
         if self.path:
-            path = _mounts.resolve(self.path, table)
-            return {path: _mounts.fstab_if_readable().get(path)}
+            path = mounts.resolve(self.path, table)
+            return {path: mounts.fstab_if_readable().get(path)}
         return {
-            _mounts.resolve(path, table): entry
-            for path, entry in _mounts.fstab().items()
+            mounts.resolve(path, table): entry
+            for path, entry in mounts.fstab().items()
             if "nofail" not in entry.options and not any(each.matches(path) for each in self.ignore)
-            if self.fstab == "all" or (self.fstab == "network") == _mounts.is_shared(entry, table)
+            if self.fstab == "all" or (self.fstab == "network") == mounts.is_shared(entry, table)
         }
 
     def _probe(self, paths: list[str]) -> None:
         first_run = not self._probes
         for path in paths:
             if path not in self._probes:
-                self._probes[path] = Errand(partial(_ask, path))
+                self._probes[path] = Background(partial(_ask, path))
             elif not self._probes[path].running and path in self.memory.get("hung", ()):
                 # It has answered, so the next probe gets the whole timeout again.
                 self.memory["hung"].remove(path)
@@ -177,7 +178,7 @@ class MountCheck(Check):
         if live and live.fstype == "autofs" and (seen.error or seen.awaited or seen.hung):
             live = None
         known = live or listed
-        local = known is not None and _mounts.is_local([live, listed]) and not seen.shared
+        local = known is not None and mounts.is_local([live, listed]) and not seen.shared
         volume = Volume(path, known.source if known else "", local)
         if seen.hung:
             return volume.hung(self.timeout)

@@ -9,7 +9,7 @@ from .. import values
 from ..check import Check
 from ..options import ConfigError, Option, optional
 from ..result import Result, fail, not_present, unknown, warn, worst
-from . import _sysfs
+from ..system import sysfs
 
 _IFF_UP = 1
 
@@ -78,9 +78,9 @@ class Network(Check):
         checks: dict[str, dict[str, object]] = {}
         if any(port.fabric for port in _all_ports()):
             checks["fabric"] = {"on_fail": "warn"}
-        bonds = [each.parent for each in (_sysfs.SYS / "class/net").glob("*/bonding")]
+        bonds = [each.parent for each in (sysfs.SYS / "class/net").glob("*/bonding")]
         # Loading the bonding driver makes a bond0 that nobody uses.
-        if used := sorted(bond.name for bond in bonds if _sysfs.read(bond / "bonding/slaves")):
+        if used := sorted(bond.name for bond in bonds if sysfs.read(bond / "bonding/slaves")):
             checks["bonds"] = {"interface": used, "on_fail": "warn"}
         return checks
 
@@ -88,8 +88,8 @@ class Network(Check):
         links = [*map(_interface, self.interface), *map(_port, self.port)] or _all_ports()
         if self.min_free_contexts is None:
             return Links(links)
-        files = (_sysfs.SYS / "class/infiniband").glob("*/nfreectxts")
-        counts = [int(_sysfs.read(file) or 0) for file in files]
+        files = (sysfs.SYS / "class/infiniband").glob("*/nfreectxts")
+        counts = [int(sysfs.read(file) or 0) for file in files]
         return Links(links, sum(counts) if counts else None)
 
     def judge(self, seen: Links) -> Result:
@@ -144,43 +144,43 @@ class Network(Check):
 
 
 def _interface(name: str) -> Link:
-    folder = _sysfs.SYS / "class/net" / name
-    state = _sysfs.read(folder / "operstate") or "missing"
-    if state != "missing" and not int(_sysfs.read(folder / "flags") or "1", 16) & _IFF_UP:
+    folder = sysfs.SYS / "class/net" / name
+    state = sysfs.read(folder / "operstate") or "missing"
+    if state != "missing" and not int(sysfs.read(folder / "flags") or "1", 16) & _IFF_UP:
         state = "switched off"
     elif state == "unknown":
         # Loopback, tunnels and some drivers keep no state.
-        state = "up" if _sysfs.read(folder / "carrier") == "1" else "down"
-    megabits = _sysfs.read(folder / "speed")
+        state = "up" if sysfs.read(folder / "carrier") == "1" else "down"
+    megabits = sysfs.read(folder / "speed")
     # Drivers spell "no idea" as -1, in 16 or 32 bits.
     known = megabits.isdecimal() and int(megabits) not in (0, 2**16 - 1, 2**32 - 1)
-    members = _sysfs.read(folder / "bonding/slaves").split()
+    members = sysfs.read(folder / "bonding/slaves").split()
     down = tuple(member for member in members if _interface(member).state != "up")
     return Link(name, state, int(megabits) / 1000 if known else None, members_down=down)
 
 
 def _port(name: str) -> Link:
     device, _, number = name.partition(":")
-    return _read_port(_sysfs.SYS / "class/infiniband" / device / "ports" / (number or "1"))
+    return _read_port(sysfs.SYS / "class/infiniband" / device / "ports" / (number or "1"))
 
 
 def _all_ports() -> list[Link]:
-    return [*map(_read_port, sorted((_sysfs.SYS / "class/infiniband").glob("*/ports/*")))]
+    return [*map(_read_port, sorted((sysfs.SYS / "class/infiniband").glob("*/ports/*")))]
 
 
 def _read_port(folder: Path) -> Link:
     # As in "4: ACTIVE", "5: LinkUp" and "100 Gb/sec (4X EDR)".
     state, physical = (
-        _sysfs.read(folder / file).rpartition(" ")[2].lower() for file in ("state", "phys_state")
+        sysfs.read(folder / file).rpartition(" ")[2].lower() for file in ("state", "phys_state")
     )
     if state.startswith("active"):
         state = "up"
     elif state == "down" and physical:
         state = f"down ({physical})"
-    gigabits = re.match(r"\d+(\.\d+)?", _sysfs.read(folder / "rate"))
+    gigabits = re.match(r"\d+(\.\d+)?", sysfs.read(folder / "rate"))
     return Link(
         f"{folder.parents[1].name}:{folder.name}",
         state or "missing",
         float(gigabits[0]) if gigabits else None,
-        fabric=_sysfs.read(folder / "link_layer") == "InfiniBand",
+        fabric=sysfs.read(folder / "link_layer") == "InfiniBand",
     )

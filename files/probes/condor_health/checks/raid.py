@@ -9,7 +9,7 @@ from .. import values
 from ..check import Check
 from ..options import Option
 from ..result import Finding, Result, fail, not_present, ok, unknown, warn, worst
-from ._container import in_container
+from ..system.container import in_container
 
 MDSTAT = Path("/proc/mdstat")
 _HEADING = r"(?m)^[ \t]*(md\S*)[ \t]+:[ \t]+(?=active|inactive|broken)"

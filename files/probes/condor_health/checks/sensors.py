@@ -8,8 +8,8 @@ from typing import ClassVar, NamedTuple
 from .. import values
 from ..options import Option
 from ..result import Result, Status, ok, unknown, worst
-from ._ipmi import IpmiCheck, has_bmc, tool_error
-from ._ipmi_states import gravity
+from ._shared.ipmi import IpmiCheck, has_bmc, tool_error
+from ._shared.ipmi_states import gravity
 
 _LEVELS: dict[str, tuple[Status, str]] = {
     "nc": ("warn", "non-critical"),

@@ -11,9 +11,9 @@ from .. import values
 from ..check import Check
 from ..options import ConfigError, Option, optional
 from ..result import Result, ok, warn
-from . import _mounts, _sysfs
-from ._errand import Errand
-from ._volume import Volume
+from ..system import mounts, sysfs
+from ._shared.background import Background
+from ._shared.volume import Volume
 
 _TEMP_FOLDERS = ("/tmp", "/var/tmp", "/dev/shm")
 _TEMP_FULL_FOR = 600.0
@@ -61,20 +61,20 @@ class Writable(Check):
 
     def __init__(self, /, **given: object) -> None:
         super().__init__(**given)
-        self._write = Errand(lambda: write_durably(self.path))
+        self._write = Background(lambda: write_durably(self.path))
         self._volume = Volume(self.path, "", local=True)
         self._identity: tuple[int, int] | None = None
-        self._mount: _mounts.Mount | None = None
+        self._mount: mounts.Mount | None = None
         self._mount_since = 0.0
-        self._settled: _mounts.Mount | None = None
+        self._settled: mounts.Mount | None = None
         self._lost_mount: str | None = None
         self._sign_files: list[str] = []
         self._signs: list[str] = []
 
     def preflight(self) -> None:
         if self.mount_point:
-            table = _mounts.mounted()
-            path, point = (_mounts.resolve(each, table) for each in (self.path, self.mount_point))
+            table = mounts.mounted()
+            path, point = (mounts.resolve(each, table) for each in (self.path, self.mount_point))
             if os.path.commonpath([path, point]) != point:
                 raise ConfigError(f"{self.path} does not lie under mount_point {self.mount_point}")
 
@@ -139,24 +139,24 @@ class Writable(Check):
         return Look(self._volume, usage, failure, self._lost_mount)
 
     def _locate(self, identity: tuple[int, int] | None) -> None:
-        table = _mounts.mounted()
-        path = _mounts.resolve(self.path, table)
-        mount = _mounts.holding(path, table)
+        table = mounts.mounted()
+        path = mounts.resolve(self.path, table)
+        mount = mounts.holding(path, table)
         if mount != self._mount:
             self._mount, self._mount_since = mount, time.monotonic()
         self._identity = identity
         source = mount.source if mount else ""
-        self._sign_files = _sysfs.disk_signs(identity[0], source) if identity else []
-        listed = _mounts.holding(path, _mounts.fstab_if_readable())
-        named = self.mount_point and _mounts.Mount(
-            "", _mounts.resolve(self.mount_point, table), "", ""
+        self._sign_files = sysfs.disk_signs(identity[0], source) if identity else []
+        listed = mounts.holding(path, mounts.fstab_if_readable())
+        named = self.mount_point and mounts.Mount(
+            "", mounts.resolve(self.mount_point, table), "", ""
         )
         expected = [each for each in (listed, self._settled, named) if each]
         lost = [each for each in expected if each.path not in table and each.path != "/"]
         self._lost_mount = lost[0].path if lost else None
         # A volume known only by its mount point may have been anything.
-        local = _mounts.is_local([mount, *expected]) and (not lost or bool(lost[0].fstype))
-        local = local and not (listed and _mounts.is_shared(listed, table))
+        local = mounts.is_local([mount, *expected]) and (not lost or bool(lost[0].fstype))
+        local = local and not (listed and mounts.is_shared(listed, table))
         self._volume = Volume(self.path, lost[0].source if lost else source, local)
 
     def _settle(self) -> None:
@@ -167,7 +167,7 @@ class Writable(Check):
 
     def _follow_write(self, look: Look) -> Look:
         write = self._write
-        signs = [_sysfs.read(file) for file in self._sign_files]
+        signs = [sysfs.read(file) for file in self._sign_files]
         due = signs != self._signs or write.error or write.age >= self.sync_interval
         if write.has_finished and not write.running:
             self.memory.pop("stalled", None)

@@ -14,12 +14,12 @@ from dataclasses import asdict, replace
 from typing import TypeVar
 
 from .. import values
-from ..classad import one_line
-from ..ledger import Hold, Ledger, Override
-from ..ledger_store import LedgerStore
+from ..common.classad import one_line
+from ..config.settings import Settings
 from ..options import ConfigError
-from ..report import add_json_flag
-from ..settings import Settings
+from ..policy.holds import Hold, Ledger, Override
+from ..state.holds_file import LedgerStore, dumps
+from ._output import add_json_flag
 
 MAX_REASON = 500
 # Asking again within this time is a repeat; asking later renews the expiry.
@@ -85,9 +85,9 @@ def apply(settings: Settings, args: argparse.Namespace, change: Callable[[Ledger
     store = LedgerStore(settings)
     try:
         with nullcontext(store.read()) if args.dry_run else store.editing() as ledger:
-            before = ledger.dumps()
+            before = dumps(ledger)
             change(ledger)
-            changed = ledger.dumps() != before
+            changed = dumps(ledger) != before
     except PermissionError:
         raise ConfigError("permission denied: only root may change holds and overrides") from None
     _print_outcome(ledger, changed=changed, as_json=args.json)

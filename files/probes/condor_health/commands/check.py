@@ -5,11 +5,11 @@ from __future__ import annotations
 import argparse
 import time
 
-from ..config import load_config
-from ..ledger_store import LedgerStore
-from ..report import add_json_flag, print_report
-from ..runner import run_once
-from ..verdict import decide
+from ..config.file import load_config
+from ..policy.verdict import decide
+from ..runner.schedule import run_once
+from ..state.holds_file import LedgerStore
+from ._output import add_json_flag, print_report
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

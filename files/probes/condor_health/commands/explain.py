@@ -5,10 +5,11 @@ from __future__ import annotations
 import argparse
 
 from ..checks import check_type
-from ..inputs import read_limited
 from ..options import ConfigError
-from ..report import add_json_flag, print_report, report_of_one
+from ..policy.report import report_of_one
 from ..result import Finding, unknown
+from ..system.inputs import read_limited
+from ._output import add_json_flag, print_report
 
 # Above the 20 MB at which the startd rotates its history.
 MAX_BYTES = 32 << 20

@@ -5,9 +5,9 @@ from __future__ import annotations
 import argparse
 import time
 
-from ..config import load_settings
-from ..ledger import ADMIN, HOLD_ACTIONS, OWN_SOURCES, Hold, Ledger
+from ..config.file import load_settings
 from ..options import ConfigError
+from ..policy.holds import ADMIN, HOLD_ACTIONS, OWN_SOURCES, Hold, Ledger
 from . import _ledger_edit as edit
 
 

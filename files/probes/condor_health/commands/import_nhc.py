@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import argparse
 
-from ..nhc.importer import translate
-from ..nhc.inventory import inventory_yaml
+from ..nhc_import.importer import translate
+from ..nhc_import.inventory import inventory_yaml
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import argparse
 import time
 
-from ..config import load_config
-from ..ledger import Ledger, Override
+from ..config.file import load_config
+from ..policy.holds import Ledger, Override
 from . import _ledger_edit as edit
 
 

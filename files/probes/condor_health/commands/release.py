@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import argparse
 
-from ..config import load_settings
-from ..ledger import ADMIN, OWN_SOURCES, Ledger
+from ..config.file import load_settings
+from ..policy.holds import ADMIN, OWN_SOURCES, Ledger
 from . import _ledger_edit as edit
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 
-from ..config import load_config, preflight_problems
+from ..config.file import load_config, preflight_problems
 from ..options import ConfigError
 
 

@@ -8,11 +8,11 @@ import signal
 from contextlib import ExitStack
 from pathlib import Path
 
-from ..config import load_config
-from ..files import locked, make_folder
+from ..config.file import load_config
 from ..options import ConfigError
-from ..service import journal, system
 from ..service.supervisor import Supervisor
+from ..system import journal, kernel
+from ..system.files import locked, make_folder
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -32,7 +32,7 @@ def run(args: argparse.Namespace) -> int:
         keeps_state = _claim(folder, stack, required=fifo is not None)
         supervisor = Supervisor(config, fifo, keeps_state=keeps_state)
         signal.signal(signal.SIGTERM, lambda *_: supervisor.stop())
-        if fifo and os.geteuid() == 0 and not system.lock_memory():
+        if fifo and os.geteuid() == 0 and not kernel.lock_memory():
             journal.notice("cannot lock the probe in memory, so it will not outlive the root disk")
         supervisor.run()
     return 0

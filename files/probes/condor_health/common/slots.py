@@ -7,11 +7,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from .gate import GATE, is_gated, is_never_true
+from .heartbeat import BEAT, DEFAULT_GRACE, is_silent
 
 # The attributes that are read: by their values, as text, and as they are written.
 VALUES = (
     *("SlotID", "TotalSlots", "NumDynamicSlots", "TotalSlotCpus", "Cpus", "Draining", "Healthy"),
-    *("Start", "NODE_IS_HEALTHY", GATE, "NodeHealthBeat", "MyCurrentTime"),
+    *("Start", "NODE_IS_HEALTHY", GATE, BEAT, "NodeHealthGrace", "MyCurrentTime"),
 )
 TEXTS = ("Name", "State", "DrainReason", "SlotBrokenReason", "StartError")
 SOURCES = ("HealthExprs", "NODE_IS_HEALTHY", GATE, "Requirements", "Start")
@@ -27,8 +28,6 @@ MAY_HAVE_OBSTACLE = (
 )
 DRAINING, STOPPING, SITE_START = "node:draining", "node:stopping", "site:start"
 DELIBERATE = (DRAINING, STOPPING, SITE_START)
-# A slot's ad is renewed with every beat, which comes every 2 s.
-_FRESH = 10
 
 
 def source_key(attribute: str) -> str:
@@ -82,8 +81,8 @@ class Slot:
 
     @property
     def fresh(self) -> bool:
-        beat = self.count("NodeHealthBeat")
-        return bool(beat) and self.count("MyCurrentTime") - beat < _FRESH
+        beat, grace = self.count(BEAT), self.count("NodeHealthGrace") or DEFAULT_GRACE
+        return bool(beat) and not is_silent(self.count("MyCurrentTime") - beat, grace)
 
     @property
     def available(self) -> bool:

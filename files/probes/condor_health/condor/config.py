@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from .tools import NodeError, call, output
+from ..system.tools import NodeError, call, output
 
 _DEFINITION = re.compile(
     r"^(?P<name>[\w.]+) (?:= ?(?P<line>.*)|@=(?P<tag>\w+)\n(?P<block>(?s:.*?))\n@(?P=tag))"

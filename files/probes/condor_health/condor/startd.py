@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 from ..common.gate import RELAY
 from ..common.slots import NO_JOB_STARTS, SOURCES, TEXTS, VALUES, Slot, source_key
+from ..system.tools import TIMEOUT, NodeError, call, output
 from .config import Config, Macro, parse_verbose, require_syntax
-from .tools import TIMEOUT, NodeError, call, output
 
 _VALUES = (*VALUES, NO_JOB_STARTS, "SlotTypeID", "LastDrainStartTime")
 _TEXTS = ("MyType", *TEXTS)

@@ -12,13 +12,13 @@ from pathlib import Path
 from ..condor.audit import Audit, take_audit
 from ..condor.config import Config
 from ..condor.startd import Startd
-from ..condor.tools import NodeError
-from ..files import replace_file
-from ..result import Result, warn
-from ..verdict import Standing, Verdict
-from . import journal
+from ..policy.guard import guard
+from ..policy.verdict import Standing, Verdict
+from ..result import Event, Result, warn
+from ..system import journal
+from ..system.files import replace_file
+from ..system.tools import NodeError
 from .errands import TOOL_TIMEOUT, Errands
-from .guard import guard
 from .refresh import SETTLE, CollectorRefresh
 
 VERSION = 1
@@ -112,8 +112,10 @@ class Auditor:
         if self.audit.warning != earlier.warning:
             self._warned_at = time.time()
         if self.audit.ungated != earlier.ungated:
-            log, prefix = (journal.error, "") if self.audit.ungated else (journal.notice, "ended: ")
-            log(f"{prefix}node ungated: {self.audit.ungated or earlier.ungated}")
+            message = f"node ungated: {self.audit.ungated or earlier.ungated}"
+            event = Event(time.time(), "gate", "fail", "missing", message)
+            ended = replace(event, status="ok", message=f"ended: {message}")
+            journal.record(event if self.audit.ungated else ended)
 
     def _read(self) -> Audit:
         with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
-from ..forking import CRASHED, exit_status, fork
-from ..programs import run_program
-from . import journal
+from ..system import journal
+from ..system.forking import CRASHED, exit_status, fork
+from ..system.tools import NodeError
 
 TOOL_TIMEOUT = 30
 Done = Callable[[int], None]
@@ -47,13 +47,12 @@ class Errands:
                     done(status)
 
 
-def call(argv: Sequence[str], *, quiet: bool = False) -> int:
-    """Runs a tool inside an errand: 0 if it worked, else 1 and a line in the journal."""
+def attempt(work: Callable[..., object], *arguments: object, quiet: bool = False) -> int:
+    """Runs inside an errand: 0 if it worked, else 1 and a line in the journal."""
     try:
-        completed = run_program(argv, TOOL_TIMEOUT)
-        problem = completed.status and (completed.stderr + completed.stdout or "no answer")
-    except OSError as error:
-        problem = str(error)
-    if problem and not quiet:
-        journal.warning(f"{' '.join(argv)} failed: {problem}")
-    return 1 if problem else 0
+        work(*arguments)
+    except NodeError as error:
+        if not quiet:
+            journal.warning(str(error))
+        return 1
+    return 0

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import time
 
-from ..ledger import LATCH, PROBE, Hold, Ledger
-from ..settings import Settings
-from ..verdict import Standing, Verdict
+from ..config.settings import Settings
+from ..policy.holds import LATCH, PROBE, Hold, Ledger
+from ..policy.verdict import Standing, Verdict
 from .live_ledger import LiveLedger
 
 # Stands where a check's name would; the colon keeps the two apart.

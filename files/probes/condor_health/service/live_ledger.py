@@ -6,9 +6,9 @@ import time
 from collections.abc import Callable
 from functools import partial
 
-from ..ledger import Ledger
-from ..ledger_store import LedgerStore
-from . import journal
+from ..policy.holds import Ledger
+from ..state.holds_file import LedgerStore
+from ..system import journal
 from .errands import Errands
 
 SAVE_RETRY = 10.0

@@ -6,8 +6,9 @@ import math
 import time
 from collections.abc import Mapping
 
-from ..classad import render
-from .ad import BEAT, gist
+from ..common.classad import render
+from ..common.heartbeat import BEAT
+from ..policy.ad import gist
 from .feed import Fifo, Printer
 from .refresh import CollectorRefresh
 

@@ -5,14 +5,12 @@ from __future__ import annotations
 import math
 import time
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
-from ..classad import quote
-from ..condor.config import Config
-from ..condor.startd import Startd
-from ..condor.tools import NodeError
-from ..files import replace_file
-from .errands import TOOL_TIMEOUT, Errands, call
+from ..condor.control import push_ad, refresh_ad
+from ..system.files import replace_file
+from .errands import Errands, attempt
 
 # The startd must have read the new ad before it is asked to pass it on.
 SETTLE = 0.15
@@ -21,11 +19,6 @@ REPEAT = 5.0
 MIN_PAUSE = 1.0
 MAX_PAUSE = 60.0
 ERRAND = "refresh the collector"
-
-
-def refresh_ad(ungated: str) -> str:
-    """What condor_update_machine_ad sets. It reaches the pool even when the feed does not."""
-    return f"NodeHealthUngated = {quote(ungated) if ungated else 'undefined'}\n"
 
 
 class CollectorRefresh:
@@ -63,15 +56,10 @@ class CollectorRefresh:
         self.due = math.inf
         if now < self._requested_at + REPEAT:
             self.due, self._not_before = self._requested_at + REPEAT, now + MIN_PAUSE
-        if not self._errands.start(ERRAND, lambda: self._refresh(quiet=quiet), self._finished):
+        if not self._errands.start(
+            ERRAND, partial(attempt, push_ad, self._file, quiet=quiet), self._finished
+        ):
             self.due = now + SETTLE
-
-    def _refresh(self, *, quiet: bool) -> int:
-        """Runs in an errand."""
-        # Until it is queried, an idle startd goes on using a Start that the ad no longer has.
-        with suppress(NodeError):
-            Startd(Config(), TOOL_TIMEOUT).query("-constraint", "false")
-        return call(["condor_update_machine_ad", str(self._file)], quiet=quiet)
 
     def _finished(self, status: int) -> None:
         self._failures = self._failures + 1 if status else 0

@@ -10,8 +10,8 @@ from typing import ClassVar
 
 from ..check import Check
 from ..condor.config import Config
-from ..condor.tools import NodeError
 from ..result import Result, ok
+from ..system.tools import NodeError
 
 # Stands where a check's name would; the colon keeps the two apart.
 NAME = "node:startd"

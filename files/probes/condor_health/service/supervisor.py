@@ -7,29 +7,33 @@ import select
 import time
 from pathlib import Path
 
-from ..config import Config
-from ..forking import find_account
-from ..ledger_store import LedgerStore
-from ..report import Report
-from ..runner import Finished, Runner
-from ..verdict import Verdict, decide
-from . import resume, startd_watch, system
-from .actions import Actions
-from .ad import ActionState, build_ad
+from ..common.heartbeat import BEAT_INTERVAL
+from ..config.file import Config
+from ..policy.ad import ActionState, build_ad
+from ..policy.events import changes
+from ..policy.report import Report
+from ..policy.verdict import Verdict, decide
+from ..runner.schedule import Finished, Runner
+from ..state import resume
+from ..state.holds_file import LedgerStore
+from ..state.snapshot import Snapshot
+from ..system import journal, kernel
+from ..system.forking import find_account
+from ..system.systemd import Notifier
+from . import startd_watch
+from .actions import act, action_types
+from .actions._action import Situation
 from .auditor import Auditor
-from .changes import log_changes
 from .errands import Errands
 from .feed import Fifo, Printer
 from .latch import Latch
 from .live_ledger import LiveLedger
 from .publisher import Publisher
 from .refresh import CollectorRefresh
-from .snapshot import Snapshot
 
 # Each wake-up costs CPU, so holds are looked for once a second unless something is under way.
 IDLE_TICK = 1.0
 BUSY_TICK = 0.25
-BEAT_INTERVAL = 2.0
 # How long the first ad waits for fresh results.
 FIRST_RESULTS = 1.0
 
@@ -41,7 +45,7 @@ class Supervisor:
         self._checks = checks = config.checks_for_this_host()
         folder = settings.live_folder
         self._stopping = False
-        self._notifier = system.Notifier()
+        self._notifier = Notifier()
         self._errands = Errands()
         self._debouncers = resume.restore(folder, checks)
         self._memories = {name: check.memory for name, check in checks.items()}
@@ -56,7 +60,10 @@ class Supervisor:
         self._fifo = Fifo(fifo, find_account(settings.user), poll) if fifo else None
         self._ledger = LiveLedger(LedgerStore(settings), self._errands, writable=fifo is not None)
         self._snapshot = Snapshot(folder, checks, self._debouncers) if keeps_state else None
-        self._actions = Actions(settings, checks, self._errands, self._ledger) if fifo else None
+        self._actions = [
+            kind(settings, checks, self._errands, self._ledger)
+            for kind in (action_types() if fifo else ())
+        ]
         self._publisher = Publisher(self._fifo or Printer(), self._refresh)
         self._verdict = self._decide()
         self._latch = Latch(settings, self._ledger, self._verdict)
@@ -72,7 +79,7 @@ class Supervisor:
 
     def run(self) -> None:
         try:
-            self._latch.note_boot(system.boot_id())
+            self._latch.note_boot(kernel.boot_id())
             deadline = time.monotonic() + FIRST_RESULTS
             while not self._all_heard() and time.monotonic() < deadline:
                 self._hear(self._runner.results(until=deadline))
@@ -138,15 +145,17 @@ class Supervisor:
         changed |= bool(self._auditor and self._auditor.has_news())
         if changed:
             self._verdict, self._verdict_is_stale = self._decide(), False
-            log_changes(self._logged, self._verdict)
+            for event in changes(self._logged, self._verdict, time.time()):
+                journal.record(event)
             self._latch.update(self._verdict)
             if self._logged and self._logged.problems and not self._verdict.problems:
                 self._quiet_since = time.time()
             self._logged = self._verdict
         earlier = self._action
         if self._actions:
-            self._action = self._actions.update(
-                self._verdict, self._debouncers, now, startd_is_up=self._publisher.startd_is_up
+            self._action = act(
+                self._actions,
+                Situation(self._verdict, self._debouncers, now, self._publisher.startd_is_up),
             )
         if not changed and self._action == earlier:
             return False

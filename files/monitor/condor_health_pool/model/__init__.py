@@ -1,0 +1,1 @@
+"""Nodes, slots and jobs, as the answers show them."""

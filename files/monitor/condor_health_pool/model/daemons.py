@@ -1,0 +1,27 @@
+"""What the negotiators and schedds say about themselves."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..query.ads import number, text
+from ..query.pool import Pool
+
+
+def read_negotiators(pool: Pool) -> list[dict[str, Any]]:
+    ads = pool.ads(
+        "Negotiator", ["Name", "LastNegotiationCycleDuration0", "LastNegotiationCycleEnd0"]
+    )
+    return [
+        {
+            "negotiator": text(ad, "Name"),
+            "cycle_seconds": number(ad, "LastNegotiationCycleDuration0"),
+            "cycle_ended": number(ad, "LastNegotiationCycleEnd0"),
+        }
+        for ad in sorted(ads, key=lambda ad: text(ad, "Name"))
+    ]
+
+
+def read_autoclusters(pool: Pool) -> dict[str, float | None]:
+    ads = pool.ads("Schedd", ["Name", "Autoclusters"])
+    return {text(ad, "Name"): number(ad, "Autoclusters") for ad in ads}

@@ -1,0 +1,32 @@
+"""One reading of the whole pool, for the overview and the metrics."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from ..query.pool import Pool
+from .census import read_nodes
+from .daemons import read_autoclusters, read_negotiators
+from .health import Node
+from .queues import Queues, read_queues
+from .usage import Slot, Usage, measure, read_slots
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    nodes: list[Node]
+    slots: list[Slot]
+    queues: Queues
+    negotiators: list[dict[str, Any]]
+    autoclusters: dict[str, float | None]
+
+    @classmethod
+    def read(cls, pool: Pool) -> Snapshot:
+        nodes, slots = read_nodes(pool), read_slots(pool)
+        autoclusters = read_autoclusters(pool)
+        queues = read_queues(pool) if autoclusters else Queues({}, {})
+        return cls(nodes, slots, queues, read_negotiators(pool), autoclusters)
+
+    def usage(self) -> Usage:
+        return measure(self.slots, self.nodes)

@@ -1,0 +1,98 @@
+"""Slots: what each is doing, and how full they make the pool."""
+
+from __future__ import annotations
+
+import sys
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from ..query.ads import Ad, bindings, plain, text, whole
+from ..query.pool import Pool
+from .census import machine_of
+from .health import Node
+
+STATES = ("owner", "unclaimed", "matched", "claimed", "preempting", "backfill", "drained")
+_ATTRIBUTES = ("Machine", "State", "Activity", "Cpus", "Draining", "JobId", "RemoteUser")
+
+
+class Slot(NamedTuple):
+    node: str
+    state: str
+    cores: int
+    draining: bool
+    # Empty when the slot runs no job.
+    job: str
+    user: str
+
+    @classmethod
+    def from_ad(cls, ad: Ad) -> Slot:
+        state = text(ad, "State").lower()
+        # A claim keeps the last job's ID between jobs.
+        busy = state in ("claimed", "preempting") and text(ad, "Activity") != "Idle"
+        return cls(
+            sys.intern(machine_of(ad)),
+            sys.intern(state),
+            max(0, whole(ad, "Cpus")),
+            ad.get("Draining") is True,
+            (text(ad, "JobId") or "?") if busy else "",
+            sys.intern(text(ad, "RemoteUser")),
+        )
+
+
+@dataclass(frozen=True)
+class Usage:
+    slots: dict[str, int]
+    cores: dict[str, int]
+    # HTCondor counts a closed node's idle cores as unclaimed, though no job can have them.
+    closed_cores: int
+    multicore_slots: int
+    draining_slots: int
+    draining_nodes: list[str]
+
+    @property
+    def total_cores(self) -> int:
+        return sum(self.cores.values())
+
+    @property
+    def claimed_cores(self) -> int:
+        return self.cores["claimed"] + self.cores["preempting"]
+
+    @property
+    def free_cores(self) -> int:
+        return self.cores["unclaimed"] - self.closed_cores
+
+    @property
+    def percent_full(self) -> float:
+        return round(100 * self.claimed_cores / (self.total_cores or 1), 1)
+
+
+def read_slots(pool: Pool) -> list[Slot]:
+    (slots,) = pool.ask_collector(_read)
+    return slots
+
+
+def _read(collector: Any) -> list[Slot]:
+    classads = collector.query(bindings().AdType.Startd, "Offline =!= true", list(_ATTRIBUTES))
+    slots = []
+    while classads:  # Frees each ad as it is converted.
+        slots.append(Slot.from_ad(plain(classads.pop(), _ATTRIBUTES)))
+    return slots
+
+
+def measure(slots: Sequence[Slot], nodes: Sequence[Node]) -> Usage:
+    closed = {node.name for node in nodes if not node.verdict.takes_jobs}
+    counts, cores = Counter(dict.fromkeys(STATES, 0)), Counter(dict.fromkeys(STATES, 0))
+    for slot in slots:
+        counts[slot.state] += 1
+        cores[slot.state] += slot.cores
+    draining = [slot.node for slot in slots if slot.draining or slot.state == "drained"]
+    return Usage(
+        slots=dict(counts),
+        cores=dict(cores),
+        closed_cores=sum(s.cores for s in slots if s.state == "unclaimed" and s.node in closed),
+        multicore_slots=sum(slot.state == "claimed" and slot.cores > 1 for slot in slots),
+        draining_slots=len(draining),
+        draining_nodes=sorted(set(draining)),
+    )

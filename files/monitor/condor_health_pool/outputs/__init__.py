@@ -1,0 +1,1 @@
+"""Text, the page, metrics and Nagios."""

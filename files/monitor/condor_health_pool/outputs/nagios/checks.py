@@ -1,0 +1,143 @@
+"""The checks. The collector keeps a dead daemon's ad for minutes, so each daemon is asked."""
+
+from __future__ import annotations
+
+import argparse
+import time
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from condor_health.common.slots import DELIBERATE
+
+from ...errors import NoAnswer, PoolError, TimedOut
+from ...model.census import read_nodes
+from ...model.health import IN_SERVICE, count_by_health, problems
+from ...query import children
+from ...query.ads import Ad, bindings, number, quote, text, whole
+from ...query.pool import Pool
+from ..output import plural, span
+from .plugin import Outcome, State, at_least, at_most
+
+_LOCATION = ("Name", "MyType", "MyAddress", "CondorVersion")
+_CYCLE = "LastNegotiationCycleDuration0"
+_NEGOTIATOR_UPDATE_INTERVAL = 300
+_BRIEF_SILENCE = 10
+_CAUSES_NAMED = 3
+
+
+def master(pool: Pool, args: argparse.Namespace) -> Outcome:
+    """condor_master answers: this host's, or the named one."""
+    what = f"condor_master on {args.name or 'this host'}"
+    location = _find_master(pool, args.name) if args.name else None
+    seconds = children.call(what, partial(_ping, location), pool.timeout)
+    return at_most(f"{what} answers", "time", seconds, args.warning, args.critical)
+
+
+def _find_master(pool: Pool, host: str) -> Ad:
+    name = quote(host)
+    if ads := pool.ads("Master", _LOCATION, f"Name == {name} || Machine == {name}"):
+        return ads[0]
+    ads = pool.ads(
+        "Master", _LOCATION, f"substr(Machine, 0, {len(host) + 1}) == {quote(host + '.')}"
+    )
+    if not ads:
+        raise NoAnswer(f"condor_master on {host} is not in the collector")
+    if len(ads) > 1:
+        raise PoolError(f"{host} may be {', '.join(sorted(text(ad, 'Name') for ad in ads))}")
+    return ads[0]
+
+
+def collector(pool: Pool, args: argparse.Namespace) -> Outcome:
+    """Enough collectors answer; by default, one."""
+    live, errors = pool.try_collectors()
+    known = len(pool.collectors)
+    message = "; ".join([f"{len(live)} of {plural(known, 'collector')} up", *errors.values()])
+    return at_least(message, "collectors", len(live), known, args.warning, args.critical)
+
+
+def negotiator(pool: Pool, args: argparse.Namespace) -> Outcome:
+    """A negotiator answers; the thresholds are on its last cycle's length."""
+    errors = []
+    for ad in pool.ads("Negotiator", [*_LOCATION, _CYCLE, "LastHeardFrom"]):
+        what, cycle = f"negotiator {text(ad, 'Name')}", number(ad, _CYCLE)
+        try:
+            children.call(what, partial(_ping, ad), pool.timeout)
+            message = f"{what} answers"
+        except NoAnswer as error:
+            if not (isinstance(error, TimedOut) and may_be_in_cycle(ad, pool.timeout, time.time())):
+                errors.append(str(error))
+                continue
+            message = f"{what} is busy"
+        if cycle is None:
+            return Outcome(State.OK, f"{message}; it has reported no cycle yet")
+        message += f"; its last cycle took {span(cycle)}"
+        return at_most(message, "cycle", cycle, args.warning, args.critical)
+    raise NoAnswer("; ".join(errors) or "no negotiator is in the collector")
+
+
+def may_be_in_cycle(ad: Ad, timeout: float, now: float) -> bool:
+    """A negotiator answers nobody during a cycle, which on a large pool takes minutes."""
+    cycle, quiet = whole(ad, _CYCLE), now - whole(ad, "LastHeardFrom")
+    return (
+        2 * cycle > max(timeout, _BRIEF_SILENCE) and quiet < 2 * cycle + _NEGOTIATOR_UPDATE_INTERVAL
+    )
+
+
+def schedd(pool: Pool, args: argparse.Namespace) -> Outcome:
+    """Every schedd in the collector answers a query, or the named one does."""
+    answers, errors = pool.ask_schedds(_time_query, [args.name] if args.name else [])
+    if errors:
+        raise NoAnswer("; ".join(errors.values()))
+    message = f"{plural(len(answers), 'schedd')} up: {', '.join(sorted(answers))}"
+    return at_most(message, "time", max(answers.values()), args.warning, args.critical)
+
+
+def startds(pool: Pool, args: argparse.Namespace) -> Outcome:
+    """Enough nodes have a startd in the collector."""
+    nodes = read_nodes(pool)
+    present = len(nodes) - count_by_health(nodes)["missing"]
+    message = f"a startd is advertised on {present:,} of {plural(len(nodes), 'node')}"
+    message += _caveat(pool)
+    return at_least(message, "startds", present, len(nodes), args.warning, args.critical)
+
+
+def healthy(pool: Pool, args: argparse.Namespace) -> Outcome:
+    """Enough nodes have a probe that finds no reason to close them, and none lacks its gate."""
+    known = read_nodes(pool)
+    nodes = [n for n in known if n.verdict.takes_jobs or n.verdict.cause not in DELIBERATE]
+    counts = count_by_health(nodes)
+    good = sum(counts[health] for health in IN_SERVICE)
+    grave = [problem for problem in problems(nodes) if problem.health not in IN_SERVICE]
+    causes = [f"{len(problem.nodes):,} {problem.cause}" for problem in grave[:_CAUSES_NAMED]]
+    message = "; ".join([f"{good:,} of {plural(len(nodes), 'node')} healthy", *causes])
+    if len(nodes) < len(known):
+        message += f"; {len(known) - len(nodes):,} more take no jobs on purpose"
+    message += _caveat(pool)
+    outcome = at_least(message, "healthy", good, len(nodes), args.warning, args.critical)
+    if outcome.state is State.OK and any(node.unprotected for node in nodes):
+        outcome = replace(outcome, state=State.WARNING)
+    others = [f"{name}={count};;;0" for name, count in counts.items() if name not in IN_SERVICE]
+    return replace(outcome, perfdata=" ".join([outcome.perfdata, *others]))
+
+
+def _caveat(pool: Pool) -> str:
+    return "" if pool.settings.nodes else "; vanished nodes are not counted, as none is expected"
+
+
+def _ping(location: Ad | None) -> float:
+    """Seconds until the daemon told a config value; with no location, the local master."""
+    htcondor = bindings()
+    start = time.monotonic()
+    if location:
+        classad = bindings("classad2").ClassAd(location)
+    else:
+        classad = htcondor.Collector().locate(htcondor.DaemonType.Master)
+    htcondor.RemoteParam(classad).get("CONDOR_VERSION")
+    return time.monotonic() - start
+
+
+def _time_query(connection: Any) -> float:
+    start = time.monotonic()
+    connection.query("true", ["ClusterId"], limit=1)
+    return time.monotonic() - start

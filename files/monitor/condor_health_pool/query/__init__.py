@@ -1,0 +1,1 @@
+"""Asks the collector and the schedds, with a bound on every wait."""

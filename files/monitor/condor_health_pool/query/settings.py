@@ -1,0 +1,134 @@
+"""Which pool to ask and which nodes it should have: the config file, under the command line."""
+
+from __future__ import annotations
+
+import argparse
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from condor_health.common.times import period
+
+from ..errors import PoolError
+from .ads import bindings
+
+DEFAULT_PATH = Path("/etc/condor-health-pool/config.json")
+_COLLECTOR_PORT = "9618"
+_LARGEST_FILE = 20_000_000
+# poll(2) cannot wait for months.
+_LONGEST_WAIT = 7 * 86400
+
+
+@dataclass(frozen=True)
+class Place:
+    cluster: str = ""
+    rack: str = ""
+
+
+@dataclass(frozen=True)
+class Settings:
+    # Empty means HTCondor's own COLLECTOR_HOST.
+    collectors: tuple[str, ...] = ()
+    timeout: float = 20.0
+    # The nodes that should be in the pool, by lower-case name.
+    nodes: Mapping[str, Place] = field(default_factory=dict)
+
+    def collector_hosts(self) -> tuple[str, ...]:
+        return self.collectors or split_hosts(str(bindings().param.get("COLLECTOR_HOST", "")))
+
+
+def from_arguments(args: argparse.Namespace) -> Settings:
+    path = Path(args.config or DEFAULT_PATH)
+    settings = load(path) if args.config or path.exists() else Settings()
+    if args.pool:
+        collectors = split_hosts(" ".join(args.pool))
+        if not collectors:
+            raise PoolError("--pool is empty: name a collector")
+        # The installed list of nodes describes the installed pool, and no other.
+        ours = args.config or (settings.nodes and _are_installed(collectors, settings))
+        settings = replace(settings, collectors=collectors, nodes=settings.nodes if ours else {})
+    return replace(settings, timeout=min(args.timeout or settings.timeout, _LONGEST_WAIT))
+
+
+def _are_installed(collectors: tuple[str, ...], settings: Settings) -> bool:
+    own = settings.collector_hosts()
+    return all(any(_same_collector(host, other) for other in own) for host in collectors)
+
+
+def _same_collector(first: str, second: str) -> bool:
+    """Either may lack its domain, or the usual port."""
+    (host, _, port), (other, _, other_port) = (
+        each.lower().partition(":") for each in (first, second)
+    )
+    same_host = host in (other, other.partition(".")[0]) or other == host.partition(".")[0]
+    return same_host and (port or _COLLECTOR_PORT) == (other_port or _COLLECTOR_PORT)
+
+
+def split_hosts(text: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(text.replace(",", " ").split()))
+
+
+def load(path: Path) -> Settings:
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            text = file.read(_LARGEST_FILE + 1)
+        if len(text) > _LARGEST_FILE:
+            raise ValueError(f"larger than {_LARGEST_FILE // 1_000_000} MB")
+        return _parse(json.loads(text))
+    except OSError as error:
+        raise PoolError(f"{path}: {error.strerror}") from None
+    except json.JSONDecodeError as error:
+        raise PoolError(f"{path}: not valid JSON: {error}") from None
+    except (ValueError, RecursionError) as error:
+        raise PoolError(f"{path}: {error}") from None
+
+
+def _parse(data: object) -> Settings:
+    config = _given(_record(data, "the file", {"version", "collectors", "timeout", "nodes"}))
+    if config.get("version") != 1:
+        raise ValueError('"version" must be 1')
+    collectors = config.get("collectors", [])
+    if not isinstance(collectors, list) or not all(isinstance(host, str) for host in collectors):
+        raise ValueError('"collectors" must be a list of host names')
+    nodes = _record(config.get("nodes", {}), '"nodes"')
+    return Settings(
+        collectors=split_hosts(" ".join(collectors)),
+        timeout=_timeout(config.get("timeout", Settings.timeout)),
+        nodes={_node_name(name): _place(name, place) for name, place in nodes.items()},
+    )
+
+
+def _timeout(value: object) -> float:
+    try:
+        return period(str(value))
+    except ValueError as error:
+        raise ValueError(f'"timeout": {error}') from None
+
+
+def _node_name(written: str) -> str:
+    name = written.strip().rstrip(".").lower()
+    if not name:
+        raise ValueError('"nodes" has a node with no name')
+    return name
+
+
+def _place(name: str, data: object) -> Place:
+    labels = _given(_record({} if data is None else data, f"node {name}", {"cluster", "rack"}))
+    for key, value in labels.items():
+        if isinstance(value, (list, dict)):
+            raise ValueError(f"node {name}: its {key} must be text")
+    return Place(**{key: str(value).strip() for key, value in labels.items()})
+
+
+def _given(record: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in record.items() if value is not None}
+
+
+def _record(data: object, what: str, keys: set[str] | None = None) -> dict[str, Any]:
+    if not isinstance(data, dict):
+        raise ValueError(f"{what} must be a JSON object")
+    if keys is not None and (strange := sorted(data.keys() - keys)):
+        raise ValueError(f"{what} has the key {strange[0]!r}; it takes {', '.join(sorted(keys))}")
+    return data

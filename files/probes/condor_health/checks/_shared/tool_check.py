@@ -1,0 +1,66 @@
+"""The base of checks that judge a vendor tool's output."""
+
+from __future__ import annotations
+
+from typing import ClassVar
+
+from ... import values
+from ...check import Check
+from ...options import Option, optional
+from ...result import Finding, Result, not_present, unknown
+from ...system.programs import Completed, find_program, run_program
+
+
+class ToolCheck(Check):
+    program = optional(values.absolute_path, "Where the tool is, if not on the PATH.")
+    sudo = Option(values.flag, "Run the tool through sudo. The role sets this where needed.", False)
+
+    tool: ClassVar[str]
+    arguments: ClassVar[tuple[str, ...]] = ()
+    # What the role must grant: "" (nothing), "ipmi" (sudo or udev) or "root" (sudo).
+    privilege: ClassVar[str] = ""
+    judges_text = True
+
+    def tool_path(self) -> str | None:
+        return self.program or find_program(self.tool)
+
+    def argument_lists(self) -> list[tuple[str, ...]]:
+        """Every way in which the tool is called; sudoers allows exactly these."""
+        return [self.arguments]
+
+    def collect(self) -> str:
+        """Both streams: these tools explain their failures in text, not in the exit status."""
+        completed = self.run_tool(*self.arguments)
+        return completed.stdout + completed.stderr
+
+    def timed_out(self) -> Result:
+        return unknown("timeout", f"{self.tool} gave no answer in {self.timeout:g} s")
+
+    def run_tool(self, *arguments: str) -> Completed:
+        path = self.tool_path()
+        if path is None:
+            raise Finding(not_present(f"{self.tool} is not installed: install it"))
+        argv = [*(("sudo", "-n") if self.sudo else ()), path, *arguments]
+        try:
+            completed = run_program(argv, self.timeout)
+        except OSError as error:
+            raise Finding(
+                unknown("cannot_run", f"cannot run {argv[0]}: {error.strerror}")
+            ) from None
+        if completed.timed_out:
+            raise Finding(self.timed_out())
+        if completed.flooded:
+            raise Finding(unknown("unreadable", f"{self.tool} printed more than 4 MiB"))
+        if self.sudo and completed.status and not completed.stdout and self._refused(completed):
+            message = f"no permission to run {self.tool} ({completed.stderr.strip()})"
+            raise Finding(unknown("no_permission", f"{message}: run the playbook again"))
+        return completed
+
+    @staticmethod
+    def _refused(completed: Completed) -> bool:
+        # sudo also prints harmless warnings, such as that it cannot resolve the host's name.
+        last_line = completed.stderr.strip().rpartition("\n")[2]
+        return (
+            last_line.startswith(("sudo:", "sudo-rs:", "Sorry, user"))
+            and "resolve" not in last_line
+        )

@@ -1,0 +1,37 @@
+"""Prints a report for people or as JSON."""
+
+from __future__ import annotations
+
+import argparse
+import json
+
+from ..common.classad import one_line
+from ..common.times import clock_time
+from ..policy.report import Report
+from ..result import EXIT_CODES
+
+
+def add_json_flag(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print JSON")
+
+
+def print_report(report: Report, *, as_json: bool) -> int:
+    """Returns the exit code."""
+    if as_json:
+        print(json.dumps(report, indent=2))
+    else:
+        print("\n".join(one_line(line, 4000).rstrip() for line in _lines(report)))
+    return EXIT_CODES[report["status"]]
+
+
+def _lines(report: Report) -> list[str]:
+    checks = report["checks"]
+    lines = [step for entry in checks.values() for step in entry.get("steps", ())]
+    lines.append(": ".join(filter(None, [report["status"].upper(), report["reason"]])))
+    lines += report.get("notes", [])
+    width = max(map(len, checks), default=0)
+    for name, entry in checks.items():
+        dated = "since" in entry and entry["status"] != "ok"
+        since = f" (since {clock_time(entry['since'])})" if dated else ""
+        lines.append(f"  {name:{width}}  {entry['status']:7}  {entry['message']}{since}")
+    return lines

@@ -1,0 +1,1 @@
+"""The config file, the node's settings and its default checks."""

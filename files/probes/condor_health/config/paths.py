@@ -1,0 +1,16 @@
+"""Where the role puts things. They are the same on the Debian and RHEL families."""
+
+from .file import DEFAULT_PATH
+
+PROGRAM = "/usr/local/bin/condor-health"
+HOOKS = "/usr/local/sbin"
+FOLDER = "/etc/condor-health"
+CONFIG = DEFAULT_PATH
+PLUGINS = f"{FOLDER}/plugins"
+RECORD = f"{FOLDER}/installed.json"
+# Of all folders, only /etc is sure to be on the root filesystem.
+WRITE_TEST = f"{FOLDER}/write-test"
+SERVICE = "condor-health.service"
+UNIT = f"/etc/systemd/system/{SERVICE}"
+SUDOERS = "/etc/sudoers.d/condor-health"
+UDEV_RULE = "/etc/udev/rules.d/90-condor-health.rules"

@@ -1,0 +1,65 @@
+"""The config's node-wide keys."""
+
+from __future__ import annotations
+
+import os
+import zlib
+from pathlib import Path
+
+from .. import values
+from ..common.heartbeat import DEFAULT_GRACE
+from ..options import Configurable, Option, optional
+
+DEFAULT_STATE_DIR = "/var/lib/condor-health"
+DEFAULT_RUN_DIR = "/run/condor-health"
+
+
+class Settings(Configurable):
+    state_dir = Option(values.absolute_path, "Where holds outlive a reboot.", DEFAULT_STATE_DIR)
+    spare_state_dir = optional(
+        values.absolute_path,
+        "A second copy of the state, on another disk, so that a latch survives a dead root disk.",
+    )
+    run_dir = optional(values.absolute_path, "A folder in memory for the feed and the live state.")
+    user = optional(values.text, "The account that checks run as. Unset, they run as the caller.")
+    mode = Option(
+        values.one_of("enforce", "observe"), "In `observe`, checks report and never act.", "enforce"
+    )
+    grace = Option(
+        values.period,
+        "How long the probe may be silent before the node closes. Under 15 s, a restart by the"
+        " watchdog closes it briefly.",
+        DEFAULT_GRACE,
+    )
+    condor_unit = Option(values.text, "HTCondor's systemd unit.", "condor.service")
+    brake_wait = Option(values.duration, "Time from a fault to asking the collector.", 30)
+    brake_jitter = Option(values.duration, "The most that is added at random to that wait.", 15)
+    brake_percent = Option(
+        values.percent,
+        "No `evict` or `shutdown` when more than this share of the other nodes have the fault.",
+        10,
+    )
+    allow_poweroff = Option(values.flag, "Consent to `on_fail: poweroff`.", False)
+    poweroff_after = Option(
+        values.duration, "How long a device fault lasts before power-off.", "5m"
+    )
+    latch_count = Option(values.count, "Device faults that latch the node; 0 for never.", 5)
+    latch_window = Option(values.period, "The time within which they count.", "1d")
+    count_crashes = Option(
+        values.flag, "Count a boot after a crash as a device fault, for `errors=panic`.", False
+    )
+
+    @property
+    def is_installed_probe(self) -> bool:
+        """The startd is fed from the usual folder, and has nothing to do with any other probe."""
+        return self.live_folder == Path(DEFAULT_RUN_DIR)
+
+    @property
+    def live_folder(self) -> Path:
+        if self.run_dir:
+            return Path(self.run_dir)
+        if self.state_dir == DEFAULT_STATE_DIR:
+            return Path(DEFAULT_RUN_DIR)
+        # A probe with a state folder of its own must not disturb the installed one.
+        private = Path(f"{DEFAULT_RUN_DIR}-{zlib.crc32(self.state_dir.encode()):08x}")
+        return private if os.geteuid() == 0 or private.exists() else Path(self.state_dir, "run")

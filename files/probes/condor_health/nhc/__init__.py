@@ -1,1 +1,0 @@
-"""Runs and translates the configuration of LBNL Node Health Check."""

@@ -1,0 +1,1 @@
+"""Translates the configuration of LBNL Node Health Check into native checks."""

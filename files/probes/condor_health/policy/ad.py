@@ -1,0 +1,116 @@
+"""The verdict as attributes of the machine ad. Pure."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from ..common.classad import Source
+from ..common.version import VERSION
+from ..result import SEVERITY
+from .verdict import STARTING, Standing, Verdict
+
+MAX_PROBLEMS = 20
+# Cron attributes win over the startd's own, so no check may set what the gate or policy reads.
+_RESERVED = re.compile(
+    r"start|requirements|withinresourcelimits|preempt|starterror|node_is_healthy|mycurrenttime"
+    r"|nodehealth(gate|beat|ungated|grace|inservice)|name|machine|mytype|myaddress|state|activity|slotid"
+    r"|slotname|slottypeid|slotmergeconstraint",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class ActionState:
+    """What is being done beyond closing."""
+
+    name: str = ""
+    note: str = ""
+    # The checks whose eviction the brake has let through.
+    evicting: frozenset[str] = frozenset()
+
+
+def build_ad(verdict: Verdict, action: ActionState, mode: str, started: float) -> dict[str, object]:
+    """Every attribute but the beat. All are always there, so none is left over from a fault."""
+    blocking = [problem for problem in verdict.problems if problem.blocks]
+    refusing = verdict.having("refuse")
+    first = next(iter(verdict.problems), None)
+    own: dict[str, object] = {
+        "NodeHealthOk": not verdict.closed,
+        "NodeHealthReason": _first_reason(blocking),
+        "NodeHealthStatus": verdict.status,
+        "NodeHealthCause": first.cause if first else "",
+        "NodeHealthSince": int(first.since if first else started),
+        "NodeHealthWarning": _first_reason(verdict.having("warn")),
+        "NodeHealthMode": mode,
+        "NodeHealthWouldClose": bool(verdict.having("close")),
+        "NodeHealthFaults": ",".join(
+            problem.cause for problem in blocking if problem.result.code != STARTING
+        ),
+        "NodeHealthChecks": ",".join(verdict.checks),
+        "NodeHealthProblems": [_record(problem) for problem in _not_ok(verdict)[:MAX_PROBLEMS]],
+        "NodeHealthRefuses": _any_of(problem for problem in refusing if problem.enforced),
+        "NodeHealthRefusal": "; ".join(problem.reason for problem in refusing if problem.enforced),
+        "NodeHealthEvict": any(hold.action == "evict" for hold in verdict.holds)
+        or _any_of(problem for problem in blocking if problem.name in action.evicting),
+        "NodeHealthAction": action.name,
+        "NodeHealthActionMsg": action.note,
+        "NodeHealthHold": "; ".join(hold.describe() for hold in verdict.holds),
+        "NodeHealthOverride": "; ".join(override.describe() for override in verdict.overrides),
+        "NodeHealthVersion": VERSION,
+    }
+    return {**own, **_published_by_checks(verdict, taken=own)}
+
+
+def gist(ad: Mapping[str, object]) -> str:
+    """The ad less its figures: when this changes, the collector must hear at once."""
+    parts = [
+        re.sub(r"[\d.]+", "", repr(value)) if _drifts(value) else repr(value)
+        for value in ad.values()
+    ]
+    return repr([ad["NodeHealthFaults"], ad["NodeHealthRefuses"], *parts])
+
+
+def _drifts(value: object) -> bool:
+    return not isinstance(value, (bool, Source))
+
+
+def _first_reason(problems: list[Standing]) -> str:
+    return problems[0].reason if problems else ""
+
+
+def _not_ok(verdict: Verdict) -> list[Standing]:
+    ignored = [each for each in verdict.checks.values() if each.effect == "none"]
+    return verdict.problems + [each for each in ignored if each.status != "ok"]
+
+
+def _record(problem: Standing) -> dict[str, object]:
+    return {
+        "Check": problem.name,
+        "Status": problem.status,
+        "Code": problem.result.code,
+        "Message": problem.result.message,
+        "Since": int(problem.since),
+        "Effect": problem.effect,
+    }
+
+
+def _any_of(problems: Iterable[Standing]) -> bool | Source:
+    """Whether a job falls under any of these problems."""
+    scopes = [problem.jobs for problem in problems]
+    if not scopes or None in scopes:
+        return bool(scopes)
+    return Source(" || ".join(f"(ifThenElse({scope}, true, false) =?= true)" for scope in scopes))
+
+
+def _published_by_checks(verdict: Verdict, taken: Iterable[str]) -> dict[str, object]:
+    """Where checks publish the same attribute, the gravest result's value wins."""
+    seen = set(map(str.lower, taken))
+    published: dict[str, object] = {}
+    for standing in sorted(verdict.checks.values(), key=lambda each: -SEVERITY[each.result.status]):
+        for name, value in standing.result.attributes.items():
+            if name.lower() not in seen and not _RESERVED.fullmatch(name):
+                seen.add(name.lower())
+                published[name] = value
+    return published

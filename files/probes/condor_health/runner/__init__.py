@@ -1,0 +1,1 @@
+"""The workers in which checks run, and their schedule."""

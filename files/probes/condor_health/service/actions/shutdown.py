@@ -1,0 +1,81 @@
+"""Stops HTCondor peacefully while a hold asks for that, and starts it again afterwards."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+
+from ...condor import control
+from ...policy.ad import ActionState
+from ...system.tools import output
+from ..errands import attempt
+from ._action import Action, Situation, announce
+
+# Time for the announcement to reach the collector.
+ANNOUNCEMENT = 3.0
+STOP_RETRY = 30.0
+START_RETRY = 5.0
+ERRAND = "stop or start HTCondor"
+
+
+class Shutdown(Action):
+    def prepare(self) -> None:
+        self._unit = self._settings.condor_unit
+        # We start only what we stopped, and a restart of the probe must not forget that we did.
+        self._marker = self._settings.live_folder / "stopped-condor"
+        self._owed = self._marker.exists()
+        self._wanted = False
+        self._asked = False
+        self._due = 0.0
+        self._last_stop = -START_RETRY
+
+    @property
+    def note(self) -> str:
+        if self._wanted:
+            return "HTCondor stops once its running jobs have finished"
+        return "HTCondor starts again once its running jobs have finished" if self._owed else ""
+
+    def update(self, situation: Situation) -> ActionState:
+        wanted = any(hold.action == "shutdown" for hold in situation.verdict.holds)
+        self._advance(situation.now, wanted=wanted, startd_is_up=situation.startd_is_up)
+        return ActionState("shutdown" if wanted else "", self.note)
+
+    def _advance(self, now: float, *, wanted: bool, startd_is_up: bool) -> None:
+        if wanted != self._wanted:
+            self._wanted, self._asked = wanted, False
+            self._due = now + ANNOUNCEMENT if wanted else max(now, self._last_stop + START_RETRY)
+            if self.note:
+                announce("warn", "shutdown", self.note)
+        if not (wanted or self._owed) or now < self._due or self._errands.busy(ERRAND):
+            return
+        if wanted and (startd_is_up or not self._asked):
+            self._asked, self._last_stop, self._due = True, now, now + STOP_RETRY
+            self._errands.start(ERRAND, self._stop, self._read_marker)
+        elif not wanted:
+            self._due = now + START_RETRY
+            self._errands.start(
+                ERRAND, self._forget if startd_is_up else self._start, self._read_marker
+            )
+
+    def _read_marker(self, _status: int) -> None:
+        self._owed = self._marker.exists()
+
+    def _is_active(self) -> bool:
+        return not attempt(output, "systemctl", "is-active", "--quiet", self._unit, quiet=True)
+
+    def _stop(self) -> int:
+        if not self._is_active():
+            return 0
+        with suppress(OSError):
+            self._marker.touch()
+        return attempt(control.stop, "peaceful")
+
+    def _start(self) -> int:
+        # A peaceful shutdown cannot be called off, so it has to run its course first.
+        if self._is_active() or attempt(output, "systemctl", "start", "--no-block", self._unit):
+            return 1
+        announce("ok", "shutdown", "HTCondor is started again")
+        return self._forget()
+
+    def _forget(self) -> int:
+        self._marker.unlink(missing_ok=True)
+        return 0

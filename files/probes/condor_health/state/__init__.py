@@ -1,0 +1,1 @@
+"""What the probe stores, with its versions and migrations."""

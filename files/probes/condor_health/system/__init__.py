@@ -1,0 +1,1 @@
+"""Linux: files, programs, processes, the journal, mounts, sysfs and systemd."""

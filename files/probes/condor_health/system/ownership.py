@@ -1,0 +1,33 @@
+"""Refuses code that an ordinary user could have changed."""
+
+from __future__ import annotations
+
+import os
+import stat
+from pathlib import Path
+
+from ..options import ConfigError
+
+_MAX_LINKS = 40
+
+
+def require_trusted(path: str) -> None:
+    """Raises ConfigError unless only root and the caller can change what the path leads to."""
+    try:
+        _follow(Path(path), _MAX_LINKS)
+    except OSError as error:
+        raise ConfigError(f"cannot read {path}: {error.strerror}") from None
+
+
+def _follow(path: Path, links_left: int) -> None:
+    for step in (*reversed(path.parents), path):
+        found = step.lstat()
+        if found.st_uid not in (0, os.geteuid()):
+            raise ConfigError(f"{step} is refused, as uid {found.st_uid} owns it: chown it to root")
+        if stat.S_ISLNK(found.st_mode):
+            if not links_left:
+                raise ConfigError(f"{step} is a loop of symbolic links")
+            _follow(step.parent / os.readlink(step), links_left - 1)
+        # In a sticky folder on the way, such as /tmp, others cannot replace the next step.
+        elif found.st_mode & 0o022 and not (found.st_mode & stat.S_ISVTX and step != path):
+            raise ConfigError(f"{step} is refused, as others can write to it: chmod go-w {step}")

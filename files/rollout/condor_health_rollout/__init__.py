@@ -1,0 +1,1 @@
+"""The logic of the role condor_health. It is staged for a run, and never installed."""

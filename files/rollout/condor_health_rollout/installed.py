@@ -1,0 +1,58 @@
+"""What an earlier run left on the node."""
+
+from __future__ import annotations
+
+import filecmp
+import json
+import os
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from condor_health.check import Check
+from condor_health.config import paths
+from condor_health.config.file import load_config
+from condor_health.config.settings import Settings
+from condor_health.options import ConfigError
+from condor_health.policy.report import Report
+from condor_health.state.status import current_report
+from condor_health.system.systemd import unit_properties
+
+
+def document() -> dict[str, Any]:
+    with suppress(OSError, ValueError, TypeError):
+        return dict(json.loads(Path(paths.CONFIG).read_text()))
+    return {}
+
+
+def checks() -> dict[str, Check]:
+    with suppress(ConfigError):
+        return load_config(paths.CONFIG).checks_for_this_host()
+    return {}
+
+
+def report() -> Report:
+    """The running probe's, or else the holds alone."""
+    stored = document()
+    with suppress(ConfigError):
+        return current_report(Settings(**{key: stored.get(key) for key in Settings.options()}))
+    return current_report(Settings())
+
+
+def plugin_names(folder: str | Path = paths.PLUGINS) -> list[str]:
+    return sorted(path.name for path in Path(folder).glob("*"))
+
+
+def differs(path: str, staged: Path) -> bool:
+    return not (os.path.exists(path) and filecmp.cmp(path, staged, shallow=False))
+
+
+def restart_pending() -> bool:
+    """Whether a file is newer than the running probe, as after a run that was interrupted."""
+    unit = unit_properties(paths.SERVICE, "ActiveState", "ExecMainStartTimestampMonotonic")
+    if unit["ActiveState"] != "active":
+        return False
+    started = time.time() - time.monotonic() + int(unit["ExecMainStartTimestampMonotonic"]) / 1e6
+    files = [*map(Path, (paths.PROGRAM, paths.CONFIG, paths.UNIT)), *Path(paths.PLUGINS).glob("*")]
+    return any(file.exists() and started < file.stat().st_mtime < time.time() for file in files)

@@ -1,0 +1,117 @@
+"""The steps that the role asks of a node. Each answers as an Ansible module does."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from condor_health.condor.managed import ManagedStartd
+from condor_health.config import paths
+from condor_health.options import ConfigError
+from condor_health.system.tools import NodeError, output
+
+from . import activate, job_attributes, packages
+from .condor_config import CondorConfig
+from .gate_file import check_gate, rival_scripts
+from .plan import make_plan
+from .record import Record
+from .removal import plan_removal
+from .request import Request
+from .sudo import prove_access
+from .trial import run_trial
+
+Json = dict[str, Any]
+
+
+def _survey(data: Json) -> Json:
+    request = Request.from_json(data)
+    try:
+        plan = make_plan(request) if request.variables.state == "present" else plan_removal(request)
+    except ConfigError as error:
+        # The role stops the whole play for these, and not this node alone.
+        return {"problems": str(error)}
+    # For `present`, the trial gives the warnings.
+    notes = plan["notes"] if plan["state"] == "absent" else []
+    return {"problems": "", "plan": plan, "notes": notes}
+
+
+def _trial(data: Json) -> Json:
+    request = Request.from_json(data)
+    plan = make_plan(request)
+    if plan["packages"] and not data["check_mode"]:
+        raise NodeError(
+            f"{', '.join(plan['packages'])} is still missing for {request.variables.python}"
+        )
+    condor = CondorConfig()
+    startd = ManagedStartd(condor, request.variables.condor_unit)
+    startd.require_reachable()
+    notes = plan["notes"] + check_gate(condor, plan["gate"]["path"], request.gate)
+    notes += rival_scripts(startd)
+    if plan["packages"]:
+        notes.append(f"the checks were not tried: they need {', '.join(plan['packages'])}")
+        return {"plan": plan, "notes": notes, "trial": None}
+    return {"plan": plan, "notes": notes, "trial": run_trial(request, plan)}
+
+
+def _prove_access(data: Json) -> Json:
+    return {"notes": prove_access(str(Request.from_json(data).variables.user), data["subjects"])}
+
+
+def _ask_queues(data: Json) -> Json:
+    return {"notes": job_attributes.warnings(data["subjects"])}
+
+
+def _apply_gate(data: Json) -> Json:
+    if data["check_mode"]:
+        return {"changed": data["changed"]}
+    return activate.apply_gate(Request.from_json(data), changed=data["changed"])
+
+
+def _lift_gate(data: Json) -> Json:
+    request = Request.from_json(data)
+    if data["check_mode"]:
+        return {"changed": plan_removal(request)["has_gate"]}
+    result = activate.lift_gate(request)
+    activate.retire_probe(request)
+    return result
+
+
+def _rescue(data: Json) -> Json:
+    return {} if data["check_mode"] else activate.rescue(Request.from_json(data))
+
+
+def _finish_removal(data: Json) -> Json:
+    """The record goes last, so that a removal that was interrupted can be run again."""
+    changed = os.path.exists(paths.FOLDER)
+    if data["check_mode"] or not changed:
+        return {"changed": changed}
+    record = Record.load()
+    notes = packages.remove(record.packages, packages.family_of(packages.os_release()))
+    shutil.rmtree(paths.FOLDER)
+    output("systemctl", "daemon-reload")
+    for folder in reversed(record.folders):
+        with suppress(OSError):
+            os.rmdir(folder)
+    return {"changed": True, "notes": notes}
+
+
+STEPS: dict[str, Callable[[Json], Json]] = {
+    "survey": _survey,
+    "trial": _trial,
+    "prove-access": _prove_access,
+    "ask-queues": _ask_queues,
+    "apply-gate": _apply_gate,
+    "lift-gate": _lift_gate,
+    "rescue": _rescue,
+    "finish-removal": _finish_removal,
+}
+
+
+def run_step(name: str, data: Json) -> Json:
+    try:
+        return STEPS[name](data)
+    except (ConfigError, NodeError) as error:
+        return {"failed": True, "msg": str(error)}
