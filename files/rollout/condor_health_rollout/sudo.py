@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
+from condor_health.checks._shared.tool_check import is_refusal
 from condor_health.common.classad import one_line
 from condor_health.config import paths
 from condor_health.system.programs import Completed, find_program
@@ -18,10 +19,6 @@ from condor_health.system.tools import NodeError, call
 # sudo refuses at once, so a longer wait would be spent on a sick tool.
 _PATIENCE = 10
 _FIRST_WITH_PAM_ACCT_MGMT = (1, 8, 28)
-_REFUSAL = re.compile(
-    r"sudo(-rs)?: (?!unable to (resolve host|send audit message))|Sorry, user "
-    r"|\S+ is not (in the sudoers file|allowed to run sudo)|This incident "
-)
 
 
 def abilities() -> dict[str, bool]:
@@ -60,12 +57,6 @@ def prove_access(user: str, commands: Sequence[Sequence[str]]) -> list[str]:
                 " not proven: see `condor-health status`"
             )
     return notes
-
-
-def is_refusal(done: Completed) -> bool:
-    """sudo passes on the tool's exit status, so only the last word tells who failed."""
-    last_line = done.stderr.strip().rpartition("\n")[2]
-    return done.status == 1 and not done.stdout and bool(_REFUSAL.match(last_line))
 
 
 def _run_as(account: pwd.struct_passwd, command: Sequence[str]) -> Completed:

@@ -17,7 +17,9 @@ SOURCE = f"{FILES}/monitor:{FILES}/probes"
 
 @contextmanager
 def started(*arguments, before="", **environment):
-    script = f"{before}\nfrom condor_health_pool.commands._main import main\nraise SystemExit(main())"
+    script = (
+        f"{before}\nfrom condor_health_pool.commands._main import main\nraise SystemExit(main())"
+    )
     with subprocess.Popen(
         [sys.executable, "-c", script, *arguments],
         env={**os.environ, "PYTHONPATH": SOURCE, "CONDOR_CONFIG": "ONLY_ENV", **environment},

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from condor_health import values
 from condor_health.checks import check_type, type_names
+from condor_health.common.matching import selects
 from condor_health.config.file import load_config, parse_config
-from condor_health.config.hosts import selects
 from condor_health.options import ConfigError
 
 RADAR = {"type": "disk_free", "path": "/proj/radar"}

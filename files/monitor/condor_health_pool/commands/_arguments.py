@@ -6,16 +6,9 @@ import argparse
 import re
 from pathlib import Path
 
-from condor_health.common.times import period
+from condor_health.common.command_line import duration
 
 from ..query.settings import DEFAULT_PATH, Settings
-
-
-def duration(text: str) -> float:
-    try:
-        return period(text)
-    except ValueError as error:
-        raise argparse.ArgumentTypeError(str(error)) from None
 
 
 def count(text: str) -> int:

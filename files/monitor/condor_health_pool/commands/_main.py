@@ -7,11 +7,11 @@ import os
 import sys
 from collections.abc import Sequence
 
+from condor_health.common.classad import printable
 from condor_health.common.command_line import CANNOT_TELL, INTERRUPTED, Parser, parse
 
 from .. import commands
 from ..errors import PoolError
-from ..outputs.output import printable
 from ._arguments import add_connection_options
 
 

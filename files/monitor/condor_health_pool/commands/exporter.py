@@ -7,10 +7,12 @@ import os
 import socket
 import time
 
+from condor_health.common.command_line import duration
+
 from ..errors import PoolError
 from ..query.extras import require
 from ..query.pool import Pool
-from ._arguments import duration, listen_address
+from ._arguments import listen_address
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

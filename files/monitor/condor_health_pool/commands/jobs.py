@@ -5,6 +5,8 @@ from __future__ import annotations
 import argparse
 import time
 
+from condor_health.common.command_line import duration
+
 from ..errors import NoAnswer, PoolError
 from ..model import job_lists
 from ..model.queues import STATES, read_queues
@@ -32,7 +34,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="count removed jobs, and those removed for their memory use, by user and VO",
     )
     parser.add_argument(
-        "--since", metavar="TIME", type=_arguments.duration, help="with --removed (default: 1d)"
+        "--since", metavar="TIME", type=duration, help="with --removed (default: 1d)"
     )
     parser.add_argument("--schedd", metavar="NAME", action="append", help="ask only this schedd")
     only = parser.add_argument_group("filters", "Without --by or --removed, they list each job.")

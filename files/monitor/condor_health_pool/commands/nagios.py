@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import argparse
 
+from condor_health.common.command_line import duration
+
 from ..errors import NoAnswer, PoolError
 from ..outputs.nagios import checks, trial_job
 from ..outputs.nagios.plugin import Outcome, State, minimum
 from ..query import children
 from ..query.ads import bindings
 from ..query.pool import Pool
-from ._arguments import add_connection_options, duration
+from ._arguments import add_connection_options
 
 # Each check with its kind of threshold, the default warning and critical, and what --name names.
 _CHECKS = (

@@ -7,9 +7,13 @@ import difflib
 import time
 from typing import Any
 
+from condor_health.common.classad import printable
+from condor_health.common.command_line import duration
+from condor_health.common.slots import FIRST_SLOTS
+
 from ..errors import NoAnswer, PoolError
 from ..model import job_lists
-from ..model.census import FIRST_SLOTS, match_names, on_machine, read_nodes
+from ..model.census import match_names, on_machine, read_nodes
 from ..model.health import Node
 from ..outputs import output
 from ..outputs.output import Column, moment
@@ -41,7 +45,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--since",
         metavar="TIME",
-        type=_arguments.duration,
+        type=duration,
         default="1d",
         help="how far back to look for jobs that ended (default: 1d)",
     )
@@ -71,7 +75,7 @@ def run(args: argparse.Namespace) -> int:
         errors = {"schedd": str(error)}
 
     if args.format == "table":
-        print(output.printable(_headline(node)))
+        print(printable(_headline(node)))
         for name, rows in tables.items():
             empty = " unknown" if errors and name != "checks" else " none"
             print(f"\n{name.capitalize()}:", end="\n" if rows else "")

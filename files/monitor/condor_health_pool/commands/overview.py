@@ -6,6 +6,8 @@ import argparse
 from collections.abc import Iterator
 from typing import Any
 
+from condor_health.common.classad import printable
+
 from ..model.health import count_by_health, count_by_version
 from ..model.snapshot import Snapshot
 from ..outputs import output
@@ -76,7 +78,7 @@ def _paragraphs(document: dict[str, Any]) -> Iterator[str]:
     ]
     if not document["negotiators"]:
         lines.append("Negotiator:  none in the collector, so no job is being matched")
-    yield "\n".join(map(output.printable, lines))
+    yield "\n".join(map(printable, lines))
     for trait in _TRAITS:
         rows = document[f"jobs_by_{trait}"]
         if any(row[trait] for row in rows):

@@ -8,13 +8,14 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
+from condor_health.common.command_line import duration
+
 from ..errors import PoolError
 from ..model.census import read_nodes
 from ..model.usage import read_slots
 from ..outputs.output import write_file
 from ..outputs.page.render import Heading, render_failure, render_pool
 from ..query.pool import Pool
-from ._arguments import duration
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -5,6 +5,8 @@ from __future__ import annotations
 import argparse
 from collections.abc import Sequence
 
+from condor_health.common.classad import printable
+
 from ..model.census import read_nodes
 from ..model.health import Node, Problem, count_by_health, problems
 from ..outputs import output
@@ -71,7 +73,7 @@ def _describe(problem: Problem, limit: int) -> str:
     if problem.cores_lost:
         heading += f", {plural(problem.cores_lost, 'core')} lost"
     rows = [node.row() for node in problem.nodes[:limit]]
-    lines = [output.printable(heading), *output.table(_COLUMNS, rows).split("\n")]
+    lines = [printable(heading), *output.table(_COLUMNS, rows).split("\n")]
     if len(problem.nodes) > limit:
         lines.append(f"and {len(problem.nodes) - limit:,} more (--all lists them)")
     return "\n  ".join(lines)

@@ -7,7 +7,13 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
-from condor_health.common.slots import MAY_HAVE_OBSTACLE, NO_JOB_STARTS, SOURCES, source_key
+from condor_health.common.slots import (
+    FIRST_SLOTS,
+    MAY_HAVE_OBSTACLE,
+    NO_JOB_STARTS,
+    SOURCES,
+    source_key,
+)
 
 from ..errors import NoAnswer
 from ..query.ads import Ad, as_written, bindings, plain, quote, text, whole
@@ -16,8 +22,6 @@ from ..query.settings import Place
 from . import judging
 from .health import HEALTHS, Node, Verdict
 
-# Each of a startd's slots carries the same health attributes, so one of them is enough.
-FIRST_SLOTS = "DynamicSlot =!= true && SlotID =?= 1"
 _IDENTITY = ("Name", "Machine", "TotalCpus", "NodeHealthVersion")
 _NO_STARTD = "condor_master runs but its startd is not in the collector: see the node's StartLog"
 _VANISHED = "not in the collector: check that the node is up and runs HTCondor"

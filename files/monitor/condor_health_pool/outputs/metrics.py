@@ -9,8 +9,10 @@ from typing import Any
 
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 
+from condor_health.common.slots import FIRST_SLOTS
+
 from ..errors import NoAnswer
-from ..model.census import FIRST_SLOTS, machine_of
+from ..model.census import machine_of
 from ..model.health import count_by_health, problems
 from ..model.queues import STATES, tally
 from ..model.snapshot import Snapshot

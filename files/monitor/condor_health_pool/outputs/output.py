@@ -14,6 +14,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from condor_health.common.classad import printable
+
 from ..errors import PoolError
 
 JSON_VERSION = 1
@@ -98,13 +100,6 @@ def table(columns: Sequence[Column], rows: Sequence[Row]) -> str:
         width = max(map(len, cells))
         padded.append([cell.rjust(width) if numeric else cell.ljust(width) for cell in cells])
     return "\n".join("  ".join(line).rstrip() for line in zip(*padded))
-
-
-def printable(text: str) -> str:
-    """One line, with nothing that a terminal would obey."""
-    if text.isprintable():
-        return text
-    return "".join(character if character.isprintable() else " " for character in text)
 
 
 def plural(count: int, noun: str) -> str:

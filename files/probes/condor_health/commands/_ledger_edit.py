@@ -13,8 +13,8 @@ from contextlib import nullcontext
 from dataclasses import asdict, replace
 from typing import TypeVar
 
-from .. import values
 from ..common.classad import one_line
+from ..common.command_line import duration
 from ..config.settings import Settings
 from ..options import ConfigError
 from ..policy.holds import Hold, Ledger, Override
@@ -40,7 +40,7 @@ def add_reason_flags(parser: argparse.ArgumentParser, *, must_expire: bool) -> N
         dest="duration",
         metavar="TIME",
         required=must_expire,
-        type=_duration,
+        type=duration,
         help="when it ends by itself, such as 2h",
     )
     parser.add_argument("--by", metavar="WHO", type=_reason, help="who asks (default: your login)")
@@ -60,13 +60,6 @@ def _reason(text: str) -> str:
     return one_line(text, MAX_REASON).strip()
 
 
-def _duration(text: str) -> float:
-    try:
-        return values.period(text)
-    except ValueError as error:
-        raise argparse.ArgumentTypeError(str(error)) from None
-
-
 def requester(args: argparse.Namespace) -> str:
     return one_line(args.by or os.environ.get("SUDO_USER") or getpass.getuser(), 100)
 
@@ -76,9 +69,9 @@ def repeats(earlier: Entry, new: Entry) -> bool:
         return False
     if earlier.until is None or new.until is None:
         return earlier.until == new.until
-    duration = new.until - new.since
-    same_duration = abs(earlier.until - earlier.since - duration) < 0.001
-    return same_duration and new.since - earlier.since < min(REPEAT_WINDOW, duration / 10)
+    length = new.until - new.since
+    same_duration = abs(earlier.until - earlier.since - length) < 0.001
+    return same_duration and new.since - earlier.since < min(REPEAT_WINDOW, length / 10)
 
 
 def apply(settings: Settings, args: argparse.Namespace, change: Callable[[Ledger], None]) -> int:

@@ -30,8 +30,11 @@ class Expression(Source):
 
 def one_line(text: str, limit: int = MAX_TEXT) -> str:
     """Printable text of bounded length: a newline would inject attributes or journal entries."""
-    if len(text) > limit:
-        text = text[: limit - 3] + "..."
+    return printable(text[: limit - 3] + "..." if len(text) > limit else text)
+
+
+def printable(text: str) -> str:
+    """One line, with nothing that a terminal would obey."""
     if text.isprintable():
         return text
     return "".join(character if character.isprintable() else " " for character in text)

@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 from types import ModuleType
 from typing import NoReturn
 
+from .times import period
 from .version import VERSION
 
 CANNOT_TELL = 3
@@ -46,3 +47,10 @@ def parse(
         command.configure(subparser)
         add_options(subparser)
     return parser.parse_args(arguments)
+
+
+def duration(text: str) -> float:
+    try:
+        return period(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None

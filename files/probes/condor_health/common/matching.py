@@ -142,3 +142,10 @@ def _range(item: str) -> Callable[[str], bool]:
         return low <= int(found[1]) <= high and found[1] == str(int(found[1])).zfill(width)
 
     return contains
+
+
+def selects(masks: list[MatchString], hostname: str) -> bool:
+    """A mask that starts with ! takes hosts away from those that the others name."""
+    named = [mask.matches(hostname) for mask in masks if not mask.negated]
+    spared = all(mask.matches(hostname) for mask in masks if mask.negated)
+    return bool(masks) and spared and (any(named) or not named)

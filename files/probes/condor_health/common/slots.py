@@ -19,6 +19,8 @@ SOURCES = ("HealthExprs", "NODE_IS_HEALTHY", GATE, "Requirements", "Start")
 # Its value is read too. A START that reads the job may be false only for want of one.
 NO_JOB_STARTS = 'Start =?= false && unresolved(Start) == ""'
 
+# Each of a startd's slots carries the same health attributes, so one of them is enough.
+FIRST_SLOTS = "DynamicSlot =!= true && SlotID =?= 1"
 # True for every slot that has an obstacle, and for few others. The collector can test it.
 MAY_HAVE_OBSTACLE = (
     "isString(SlotBrokenReason) || !(Healthy ?: true) || isError(Healthy) || Draining =?= true"

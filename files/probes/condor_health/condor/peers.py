@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from ..common.classad import quote
+from ..common.slots import FIRST_SLOTS
 from ..system.programs import run_program
 
 # In a pool-wide fault every node asks at once, so each takes a sample, not the whole pool.
 SAMPLE_SIZE = 1000
-_ONE_AD_PER_NODE = "SlotID == 1 && DynamicSlot =!= true"
 
 
 def share_of_other_nodes(constraint: str, timeout: float) -> float | None:
@@ -21,7 +21,7 @@ def ask_collector(constraint: str, timeout: float) -> str:
         host = run_program(["condor_config_val", "FULL_HOSTNAME"], timeout).stdout.strip()
         query = ["condor_status", "-limit", str(SAMPLE_SIZE)]
         columns = [f"Machine == {quote(host)}", f"({constraint}) =?= true"]
-        answer = run_program([*query, "-constraint", _ONE_AD_PER_NODE, "-af", *columns], timeout)
+        answer = run_program([*query, "-constraint", FIRST_SLOTS, "-af", *columns], timeout)
     except OSError:
         return ""
     return "" if answer.status else answer.stdout

@@ -12,11 +12,11 @@ from typing import TypeVar
 from .. import values
 from ..check import Check
 from ..checks import check_type
+from ..common.matching import selects
 from ..common.spelling import nearest
 from ..options import ConfigError
 from ..policy.verdict import HOLD
 from ..system.inputs import read_limited
-from .hosts import selects
 from .settings import Settings
 
 VERSION = 1

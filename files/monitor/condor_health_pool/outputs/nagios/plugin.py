@@ -8,7 +8,7 @@ import re
 from dataclasses import dataclass
 from enum import IntEnum
 
-from ..output import printable
+from condor_health.common.classad import printable
 
 _LONGEST_MESSAGE = 900
 

@@ -12,10 +12,12 @@ from datetime import datetime, timezone
 from importlib import resources
 from typing import Any
 
+from condor_health.common.classad import printable
+
 from ...model.health import Health, Node, count_by_health, problems
 from ...model.usage import Slot, measure
 from ...query.extras import require
-from ..output import plural, printable, span
+from ..output import plural, span
 
 # A sign and words for each colour.
 LOOKS: dict[Health, tuple[str, str]] = {

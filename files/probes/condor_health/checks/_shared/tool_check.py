@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import ClassVar
 
 from ... import values
@@ -9,6 +10,17 @@ from ...check import Check
 from ...options import Option, optional
 from ...result import Finding, Result, not_present, unknown
 from ...system.programs import Completed, find_program, run_program
+
+_REFUSAL = re.compile(
+    r"sudo(-rs)?: (?!unable to (resolve host|send audit message))|Sorry, user "
+    r"|\S+ is not (in the sudoers file|allowed to run sudo)|This incident "
+)
+
+
+def is_refusal(done: Completed) -> bool:
+    """sudo passes on the tool's exit status, so only the last word tells who failed."""
+    last_line = done.stderr.strip().rpartition("\n")[2]
+    return done.status == 1 and not done.stdout and bool(_REFUSAL.match(last_line))
 
 
 class ToolCheck(Check):
@@ -51,16 +63,7 @@ class ToolCheck(Check):
             raise Finding(self.timed_out())
         if completed.flooded:
             raise Finding(unknown("unreadable", f"{self.tool} printed more than 4 MiB"))
-        if self.sudo and completed.status and not completed.stdout and self._refused(completed):
+        if self.sudo and is_refusal(completed):
             message = f"no permission to run {self.tool} ({completed.stderr.strip()})"
             raise Finding(unknown("no_permission", f"{message}: run the playbook again"))
         return completed
-
-    @staticmethod
-    def _refused(completed: Completed) -> bool:
-        # sudo also prints harmless warnings, such as that it cannot resolve the host's name.
-        last_line = completed.stderr.strip().rpartition("\n")[2]
-        return (
-            last_line.startswith(("sudo:", "sudo-rs:", "Sorry, user"))
-            and "resolve" not in last_line
-        )

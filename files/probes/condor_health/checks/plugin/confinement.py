@@ -13,6 +13,7 @@ from contextlib import contextmanager, redirect_stdout, suppress
 from pathlib import Path
 
 from ...options import ConfigError
+from ...system.forking import become
 
 _PASSED = b"+"
 
@@ -65,7 +66,7 @@ def try_unprivileged(attempt: Callable[[], str], timeout: float) -> None:
     if child == 0:
         try:
             os.setsid()
-            _leave_root()
+            become(_unprivileged_account())
             os.write(writer, attempt().encode(errors="replace")[: select.PIPE_BUF] or _PASSED)
         finally:
             os._exit(0)
@@ -84,13 +85,7 @@ def try_unprivileged(attempt: Callable[[], str], timeout: float) -> None:
         raise ConfigError(answer.decode(errors="replace") or "ended its process while loading")
 
 
-def _leave_root() -> None:
-    if os.geteuid() != 0:
-        return
-    try:
-        account = pwd.getpwnam("condor")
-    except KeyError:
-        account = pwd.getpwnam("nobody")
-    os.initgroups(account.pw_name, account.pw_gid)
-    os.setgid(account.pw_gid)
-    os.setuid(account.pw_uid)
+def _unprivileged_account() -> pwd.struct_passwd:
+    with suppress(KeyError):
+        return pwd.getpwnam("condor")
+    return pwd.getpwnam("nobody")
