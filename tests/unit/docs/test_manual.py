@@ -8,8 +8,9 @@ from pathlib import Path
 import pytest
 import yaml
 
+from condor_health.config import layers
 from condor_health.options import ConfigError
-from condor_health.rollout import layers, variables
+from condor_health_rollout import variables
 
 CHECKOUT = Path(__file__).resolve().parents[3]
 PAGES = [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/*.md"))]
