@@ -7,6 +7,7 @@ import difflib
 import time
 from typing import Any
 
+from condor_health.common.ad_values import Ad, text, whole
 from condor_health.common.classad import printable
 from condor_health.common.command_line import duration
 from condor_health.common.slots import FIRST_SLOTS
@@ -17,7 +18,6 @@ from ..model.census import match_names, on_machine, read_nodes
 from ..model.health import Node
 from ..outputs import output
 from ..outputs.output import Column, moment
-from ..query.ads import Ad, text, whole
 from ..query.pool import Pool
 from . import _arguments
 

@@ -7,8 +7,9 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
 
+from condor_health.common.ad_values import Ad
+
 from ..errors import PoolError
-from ..query.ads import Ad
 
 _CHUNK = 1 << 20
 _MAX_RECORD = 16 << 20

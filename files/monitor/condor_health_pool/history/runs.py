@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from enum import IntEnum
 from functools import partial
 from typing import NamedTuple
 
+from condor_health.common.ad_values import Ad, number, text
 from condor_health.common.job_endings import Ending, by_epoch, by_exit
-
-from ..query.ads import Ad, number, text
 
 ATTRIBUTES = (
     *("GlobalJobId", "ClusterId", "ProcId", "Owner", "RemoteHost", "LastRemoteHost", "JobStatus"),
@@ -21,15 +19,6 @@ _REMOVED = 3
 _LARGEST = 2**32
 
 
-class Outcome(IntEnum):
-    SUCCEEDED = 0
-    FAILED = 1
-    HELD = 2
-    REQUEUED = 3
-    # Removed, evicted, refused, or held by policy: neither good nor bad.
-    STOPPED = 4
-
-
 class Run(NamedTuple):
     schedd: str
     cluster: int
@@ -38,7 +27,7 @@ class Run(NamedTuple):
     node: str
     started: int
     ended: int
-    outcome: Outcome
+    outcome: Ending
 
 
 def run_of(ad: Ad) -> Run | None:
@@ -64,14 +53,14 @@ def run_of(ad: Ad) -> Run | None:
     )
 
 
-def _outcome(ad: Ad, started: int, ended: int) -> Outcome:
+def _outcome(ad: Ad, started: int, ended: int) -> Ending:
     if ad["JobStatus"] == _REMOVED:
-        return Outcome.STOPPED
+        return Ending.STOPPED
     record = partial(number, ad)
     # A completed job in plain history may still carry the codes of an earlier attempt.
     ending = by_epoch(record, started, ended) if "EpochWriteDate" in ad else by_exit(record)
     # Other nodes show whether such jobs are killed everywhere, so here a kill is evidence.
-    return Outcome.FAILED if ending is Ending.KILLED else Outcome[ending.name]
+    return Ending.FAILED if ending is Ending.KILLED else ending
 
 
 def _whole(ad: Ad, name: str) -> int:

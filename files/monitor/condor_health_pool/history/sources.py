@@ -10,10 +10,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from condor_health.common.ad_values import Ad
+
 from ..errors import NoAnswer, PoolError
 from ..query import children
 from ..query import schedd_history as remote
-from ..query.ads import Ad, bindings
+from ..query.ads import bindings
 from ..query.pool import Pool, Schedd
 from . import files
 from .runs import ATTRIBUTES, Run, run_of

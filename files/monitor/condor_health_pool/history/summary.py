@@ -6,20 +6,22 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
-from .runs import Outcome, Run
+from condor_health.common.job_endings import Ending
+
+from .runs import Run
 
 
 def summarise(runs: Iterable[Run]) -> list[dict[str, Any]]:
     """One row for each node, the highest failure rate first."""
-    counts: Counter[tuple[str, Outcome]] = Counter()
+    counts: Counter[tuple[str, Ending]] = Counter()
     seconds: Counter[str] = Counter()
     for run in runs:
         counts[run.node, run.outcome] += 1
-        seconds[run.node] += 0 if run.outcome is Outcome.STOPPED else run.ended - run.started
+        seconds[run.node] += 0 if run.outcome is Ending.STOPPED else run.ended - run.started
     rows: list[dict[str, Any]] = []
     for node, total in seconds.items():
-        jobs = sum(counts[node, outcome] for outcome in Outcome if outcome is not Outcome.STOPPED)
-        failed = jobs - counts[node, Outcome.SUCCEEDED]
+        jobs = sum(counts[node, outcome] for outcome in Ending if outcome is not Ending.STOPPED)
+        failed = jobs - counts[node, Ending.SUCCEEDED]
         rows.append(
             {
                 "node": node,
@@ -27,7 +29,7 @@ def summarise(runs: Iterable[Run]) -> list[dict[str, Any]]:
                 "failed": failed,
                 "failure_percent": round(100 * failed / jobs, 1) if jobs else None,
                 "mean_seconds": round(total / jobs, 1) if jobs else None,
-                "stopped": counts[node, Outcome.STOPPED],
+                "stopped": counts[node, Ending.STOPPED],
             }
         )
     return sorted(rows, key=lambda row: (-(row["failure_percent"] or 0), row["node"]))

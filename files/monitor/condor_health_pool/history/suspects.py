@@ -7,7 +7,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from .runs import Outcome
+from condor_health.common.job_endings import Ending
+
 from .surprise import Basis, Surprise
 from .table import Table
 
@@ -89,8 +90,8 @@ def _lost_jobs(rows: list[int], table: Table, last_runs: dict[int, int]) -> list
     groups: dict[tuple[str, str, str], dict[str, None]] = defaultdict(dict)
     for row in rows:
         schedd, job = table.job_name(row)
-        outcome = Outcome(table.outcome[last_runs[table.job(row)]])
-        state = "recovered" if outcome is Outcome.SUCCEEDED else outcome.name.lower()
+        outcome = Ending(table.outcome[last_runs[table.job(row)]])
+        state = "recovered" if outcome is Ending.SUCCEEDED else outcome.name.lower()
         groups[schedd, table.users[table.user[row]], state][job] = None
     return [
         {"schedd": schedd, "user": user, "state": state, "jobs": list(jobs)}

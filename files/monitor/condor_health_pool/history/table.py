@@ -6,7 +6,9 @@ from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from .runs import Outcome, Run
+from condor_health.common.job_endings import Ending
+
+from .runs import Run
 
 
 class Table:
@@ -21,7 +23,7 @@ class Table:
         self.cluster = array("Q")
         self.outcome = bytearray()
         for run in runs:
-            if run.outcome is not Outcome.STOPPED:
+            if run.outcome is not Ending.STOPPED:
                 self.node.append(nodes.setdefault(run.node, len(nodes)))
                 self.user.append(users.setdefault(run.user, len(users)))
                 self.cluster.append(

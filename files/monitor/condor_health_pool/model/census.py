@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
+from condor_health.common.ad_values import Ad, text, whole
 from condor_health.common.slots import (
     FIRST_SLOTS,
     MAY_HAVE_OBSTACLE,
@@ -16,7 +17,7 @@ from condor_health.common.slots import (
 )
 
 from ..errors import NoAnswer
-from ..query.ads import Ad, as_written, bindings, plain, quote, text, whole
+from ..query.ads import as_written, bindings, plain, quote
 from ..query.pool import Pool, query
 from ..query.settings import Place
 from . import judging

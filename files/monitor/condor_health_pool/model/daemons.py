@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..query.ads import number, text
+from condor_health.common.ad_values import number, text
+
 from ..query.pool import Pool
 
 

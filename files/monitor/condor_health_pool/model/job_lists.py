@@ -7,7 +7,9 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any
 
-from ..query.ads import Ad, number, plain, quote, text, whole
+from condor_health.common.ad_values import Ad, number, text, whole
+
+from ..query.ads import plain, quote
 from ..query.pool import Pool
 from ..query.schedd_history import finished_jobs
 from . import queues

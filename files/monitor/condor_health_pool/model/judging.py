@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from condor_health.common import slots
+from condor_health.common.ad_values import Ad, text, whole
 from condor_health.common.heartbeat import BEATING
 from condor_health.common.slots import Slot, node_obstacle
 
-from ..query.ads import Ad, text, whole
 from .health import HEALTHS, Verdict
 
 UNREMARKABLE = (

@@ -8,7 +8,9 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
-from ..query.ads import Ad, plain, text, whole
+from condor_health.common.ad_values import Ad, text, whole
+
+from ..query.ads import plain
 from ..query.pool import Pool
 
 # As in condor_q's totals, a job that is sending its output back is still running.

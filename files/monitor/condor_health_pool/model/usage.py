@@ -8,7 +8,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from ..query.ads import Ad, bindings, plain, text, whole
+from condor_health.common.ad_values import Ad, text, whole
+
+from ..query.ads import bindings, plain
 from ..query.pool import Pool
 from .census import machine_of
 from .health import Node

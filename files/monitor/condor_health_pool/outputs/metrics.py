@@ -9,6 +9,7 @@ from typing import Any
 
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 
+from condor_health.common.ad_values import Ad, number
 from condor_health.common.slots import FIRST_SLOTS
 
 from ..errors import NoAnswer
@@ -16,7 +17,6 @@ from ..model.census import machine_of
 from ..model.health import count_by_health, problems
 from ..model.queues import STATES, tally
 from ..model.snapshot import Snapshot
-from ..query.ads import Ad, number
 from ..query.pool import Pool
 from .output import note
 

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable
 from typing import Any
 
-from .extras import require
+from condor_health.common.ad_values import Ad
 
-Ad = dict[str, Any]
+from .extras import require
 
 
 def bindings(module: str = "htcondor2") -> Any:
@@ -50,22 +49,6 @@ def _plain_value(value: Any) -> Any:
     if isinstance(value, list):
         return [_plain_value(item) for item in value]
     return plain(value, list(value)) if type(value).__name__ == "ClassAd" else None
-
-
-def text(ad: Ad, name: str) -> str:
-    """Users can put any type in their job's attributes; the wrong one counts as absent."""
-    value = ad.get(name)
-    return value if isinstance(value, str) else ""
-
-
-def number(ad: Ad, name: str) -> float | None:
-    value = ad.get(name)
-    return value if isinstance(value, (int, float)) and math.isfinite(value) else None
-
-
-def whole(ad: Ad, name: str, otherwise: int = 0) -> int:
-    value = number(ad, name)
-    return otherwise if value is None else int(value)
 
 
 def quote(value: str) -> str:

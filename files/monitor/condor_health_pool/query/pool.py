@@ -8,9 +8,11 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any, TypeVar
 
+from condor_health.common.ad_values import Ad, text
+
 from ..errors import NoAnswer, PoolError
 from . import children, settings
-from .ads import Ad, bindings, plain, text
+from .ads import bindings, plain
 
 T = TypeVar("T")
 _SLOWER_COLLECTOR_GRACE = 2.0

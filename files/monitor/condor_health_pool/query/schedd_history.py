@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from .ads import Ad, bindings, plain
+from condor_health.common.ad_values import Ad
+
+from .ads import bindings, plain
 
 
 def finished_jobs(

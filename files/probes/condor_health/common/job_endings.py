@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from enum import Enum, auto
+from enum import IntEnum
 
 # A record's attribute as a number, with true as 1; None if it is missing or of another type.
 Record = Callable[[str], "float | None"]
@@ -27,17 +27,17 @@ _CRASHES = (4, 6, 7, 8, 11)
 _KILLED = (137, 143, 152, 153)
 
 
-class Ending(Enum):
-    SUCCEEDED = auto()
+class Ending(IntEnum):
+    SUCCEEDED = 0
     # It exited with an error, or crashed.
-    FAILED = auto()
+    FAILED = 1
     # By a signal from outside, or it failed while over its own limits.
-    KILLED = auto()
+    KILLED = 2
     # It could not start or move its files, and was held or went back to the queue.
-    HELD = auto()
-    REQUEUED = auto()
+    HELD = 3
+    REQUEUED = 4
     # Removed, evicted, refused, or held by policy: neither good nor bad.
-    STOPPED = auto()
+    STOPPED = 5
 
 
 def by_exit(record: Record) -> Ending:

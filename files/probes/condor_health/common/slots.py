@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
 
+from .ad_values import Ad, text, whole
 from .gate import GATE, is_gated, is_never_true
 from .heartbeat import BEAT, DEFAULT_GRACE, is_silent
 
@@ -52,18 +54,9 @@ class Obstacle(NamedTuple):
 class Slot:
     """`ad` has VALUES, TEXTS and NO_JOB_STARTS, and SOURCES by `source_key`. Any may be missing."""
 
-    def __init__(self, ad: Mapping[str, Any]) -> None:
-        self.ad = ad
-        self.name = self.text("Name")
-        self.start = self.source("Start")
-
-    def text(self, attribute: str) -> str:
-        value = self.ad.get(attribute)
-        return value if isinstance(value, str) else ""
-
-    def count(self, attribute: str) -> int:
-        value = self.ad.get(attribute)
-        return int(value) if isinstance(value, (int, float)) and abs(value) < 2**63 else 0
+    def __init__(self, ad: Ad) -> None:
+        self.ad, self.text, self.count = ad, partial(text, ad), partial(whole, ad)
+        self.name, self.start = self.text("Name"), self.source("Start")
 
     def source(self, attribute: str) -> str:
         return self.text(source_key(attribute))

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 from ..common.classad import quote
 from ..common.slots import FIRST_SLOTS
-from ..system.programs import run_program
+from ..system.tools import NodeError, output
 
 # In a pool-wide fault every node asks at once, so each takes a sample, not the whole pool.
 SAMPLE_SIZE = 1000
@@ -17,14 +19,12 @@ def share_of_other_nodes(constraint: str, timeout: float) -> float | None:
 
 def ask_collector(constraint: str, timeout: float) -> str:
     """A line for each node: whether it is this one, and whether it matches. Empty on failure."""
-    try:
-        host = run_program(["condor_config_val", "FULL_HOSTNAME"], timeout).stdout.strip()
-        query = ["condor_status", "-limit", str(SAMPLE_SIZE)]
+    with suppress(NodeError):
+        host = output("condor_config_val", "FULL_HOSTNAME", timeout=timeout).strip()
+        query = ["condor_status", "-limit", str(SAMPLE_SIZE), "-constraint", FIRST_SLOTS]
         columns = [f"Machine == {quote(host)}", f"({constraint}) =?= true"]
-        answer = run_program([*query, "-constraint", FIRST_SLOTS, "-af", *columns], timeout)
-    except OSError:
-        return ""
-    return "" if answer.status else answer.stdout
+        return output(*query, "-af", *columns, timeout=timeout)
+    return ""
 
 
 def share_in(answer: str) -> float | None:

@@ -42,8 +42,8 @@ def restore(folder: Path, checks: Mapping[str, Check]) -> dict[str, Debouncer]:
     """Gives each check its memory back, and returns the results to start from."""
     try:
         path = folder / FILE_NAME
-        saved = _migrated(json.loads(path.read_text()))
-        if saved["version"] == VERSION:
+        saved = json.loads(path.read_text())
+        if saved["version"] in (1, VERSION):
             fresh = abs(time.time() - path.stat().st_mtime) < MAX_AGE
             return {
                 name: _resume(name, check, saved["checks"].get(name), fresh=fresh)
@@ -54,17 +54,9 @@ def restore(folder: Path, checks: Mapping[str, Check]) -> dict[str, Debouncer]:
     return {name: _resume(name, check, None, fresh=False) for name, check in checks.items()}
 
 
-def _migrated(saved: Any) -> Any:
-    if saved["version"] == 1:
-        # It named each check's Python module, whose last part was the type.
-        for entry in saved["checks"].values():
-            entry["type"] = entry["type"].rpartition(".")[2]
-        saved["version"] = 2
-    return saved
-
-
 def _resume(name: str, check: Check, entry: dict[str, Any] | None, *, fresh: bool) -> Debouncer:
-    if entry and entry["type"] == type_name(check):
+    # Version 1 named the check's Python module, whose last part was the type.
+    if entry and entry["type"].rpartition(".")[2] == type_name(check):
         check.memory = entry["memory"]
         if fresh:
             result = Result.from_json(entry["result"])

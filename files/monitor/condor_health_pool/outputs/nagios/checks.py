@@ -8,13 +8,14 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from condor_health.common.ad_values import Ad, number, text, whole
 from condor_health.common.slots import DELIBERATE
 
 from ...errors import NoAnswer, PoolError, TimedOut
 from ...model.census import read_nodes
 from ...model.health import IN_SERVICE, count_by_health, problems
 from ...query import children
-from ...query.ads import Ad, bindings, number, quote, text, whole
+from ...query.ads import bindings, quote
 from ...query.pool import Pool
 from ..output import plural, span
 from .plugin import Outcome, State, at_least, at_most

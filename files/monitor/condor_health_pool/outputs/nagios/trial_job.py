@@ -10,9 +10,11 @@ import time
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from condor_health.common.ad_values import Ad, text, whole
+
 from ...errors import NoAnswer, PoolError
 from ...query import children
-from ...query.ads import Ad, bindings, plain, text, whole
+from ...query.ads import bindings, plain
 from ...query.pool import Pool, Schedd
 from ...query.schedd_history import finished_jobs
 from ..output import span

@@ -5,16 +5,14 @@ from __future__ import annotations
 import math
 import os
 import time
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 
 from ...check import Check
 from ...condor import peers
 from ...policy.ad import ActionState
-from ...policy.debounce import Debouncer
 from ...policy.holds import PROBE, SHUTDOWN, Hold
-from ...policy.verdict import Standing, Verdict
+from ...policy.verdict import Standing
 from ...system.forking import become, find_account
 from ..errands import TOOL_TIMEOUT
 from ._action import Action, Situation, announce
@@ -40,21 +38,8 @@ class Escalation(Action):
         self._cases: dict[str, _Case] = {}
 
     def update(self, situation: Situation) -> ActionState:
-        verdict = situation.verdict
-        self._advance(verdict, situation.debouncers, situation.now)
-        evicting = frozenset(
-            name
-            for name, case in self._cases.items()
-            if case.action == "evict" and case.settled and case.answer == CLEAR
-        )
-        under_way = evicting or any(hold.action == "evict" for hold in verdict.holds)
-        note = "; ".join(case.note for case in self._cases.values())
-        return ActionState("evict" if under_way else "", note, evicting)
-
-    def _advance(self, verdict: Verdict, debouncers: Mapping[str, Debouncer], now: float) -> None:
+        verdict, debouncers, now, _ = situation
         for name, check in self._checks.items():
-            if check.on_fail not in ("evict", "shutdown"):
-                continue
             standing = verdict.checks[name]
             if not _calls_for(check.on_fail, standing):
                 self._cases.pop(name, None)
@@ -68,6 +53,14 @@ class Escalation(Action):
                 case.ask_at = math.inf
                 answered = partial(setattr, case, "answer")
                 self._errands.start(f"ask about {name}", partial(self._ask, name), answered)
+        evicting = frozenset(
+            name
+            for name, case in self._cases.items()
+            if case.action == "evict" and case.settled and case.answer == CLEAR
+        )
+        under_way = evicting or any(hold.action == "evict" for hold in verdict.holds)
+        note = "; ".join(case.note for case in self._cases.values())
+        return ActionState("evict" if under_way else "", note, evicting)
 
     def _open(self, name: str, check: Check, now: float) -> _Case:
         action = check.on_fail
@@ -106,7 +99,8 @@ class Escalation(Action):
 
 
 def _calls_for(action: str, standing: Standing) -> bool:
-    if not (standing.enforced and standing.blocks and standing.result.status == "fail"):
+    fails = standing.enforced and standing.blocks and standing.result.status == "fail"
+    if not (fails and action in ("evict", "shutdown")):
         return False
     # HTCondor stays down until someone comes, so nothing that a job can cause may stop it.
     return action == "evict" or (

@@ -28,11 +28,10 @@ class OfflineGpus(Action):
 
     def update(self, situation: Situation) -> ActionState:
         gpus, now = situation.verdict.offline_gpus, situation.now
-        if self._errands.busy(ERRAND):
-            return ActionState()
-        if gpus != self._wanted:
+        idle = not self._errands.busy(ERRAND)
+        if idle and gpus != self._wanted:
             self._wanted, self._due, self._attempts = gpus, now, 0
-        if now >= self._due:
+        if idle and now >= self._due:
             # One failure is usual while the startd starts, and after that one report is enough.
             quiet = self._attempts != 3
             self._errands.start(ERRAND, lambda: _apply(gpus, self._file, quiet), self._finished)

@@ -35,26 +35,22 @@ class Shutdown(Action):
         return "HTCondor starts again once its running jobs have finished" if self._owed else ""
 
     def update(self, situation: Situation) -> ActionState:
-        wanted = any(hold.action == "shutdown" for hold in situation.verdict.holds)
-        self._advance(situation.now, wanted=wanted, startd_is_up=situation.startd_is_up)
-        return ActionState("shutdown" if wanted else "", self.note)
-
-    def _advance(self, now: float, *, wanted: bool, startd_is_up: bool) -> None:
+        verdict, _, now, startd_is_up = situation
+        wanted = any(hold.action == "shutdown" for hold in verdict.holds)
         if wanted != self._wanted:
             self._wanted, self._asked = wanted, False
             self._due = now + ANNOUNCEMENT if wanted else max(now, self._last_stop + START_RETRY)
             if self.note:
                 announce("warn", "shutdown", self.note)
-        if not (wanted or self._owed) or now < self._due or self._errands.busy(ERRAND):
-            return
-        if wanted and (startd_is_up or not self._asked):
+        due = now >= self._due and not self._errands.busy(ERRAND)
+        if due and wanted and (startd_is_up or not self._asked):
             self._asked, self._last_stop, self._due = True, now, now + STOP_RETRY
             self._errands.start(ERRAND, self._stop, self._read_marker)
-        elif not wanted:
+        elif due and self._owed and not wanted:
             self._due = now + START_RETRY
-            self._errands.start(
-                ERRAND, self._forget if startd_is_up else self._start, self._read_marker
-            )
+            work = self._forget if startd_is_up else self._start
+            self._errands.start(ERRAND, work, self._read_marker)
+        return ActionState("shutdown" if wanted else "", self.note)
 
     def _read_marker(self, _status: int) -> None:
         self._owed = self._marker.exists()
