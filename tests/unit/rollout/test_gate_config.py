@@ -1,6 +1,5 @@
 import itertools
 import time
-from pathlib import Path
 
 import classad2
 import htcondor2
@@ -13,8 +12,9 @@ from condor_health.common.gate import is_gated, is_never_true
 from condor_health.condor.config import parse_verbose
 from condor_health_rollout.condor_config import choose_folder, in_reading_order
 from condor_health_rollout.gate_file import overrides
+from lab.host import CHECKOUT
 
-TEMPLATE = Path(__file__).resolve().parents[3] / "roles/condor_health/templates/gate.conf.j2"
+TEMPLATE = CHECKOUT / "roles/condor_health/templates/gate.conf.j2"
 FRESH = {"MyCurrentTime": 100, "NodeHealthBeat": 99, "NodeHealthOk": True, "NodeHealthReason": ""}
 SICK = {**FRESH, "NodeHealthOk": False, "NodeHealthReason": "full", "NodeHealthHold": ""}
 STALE = {"NodeHealthBeat": 80}

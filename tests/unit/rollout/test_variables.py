@@ -1,5 +1,4 @@
 import importlib.util
-from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -8,12 +7,13 @@ from hypothesis import strategies as st
 from condor_health.config.file import parse_config
 from condor_health.options import ConfigError
 from condor_health_rollout.variables import our_names, parse_variables
-
-ROOT = Path(__file__).resolve().parents[3]
+from lab.host import CHECKOUT
 
 
 def test_generated_defaults_specs_and_page_are_current():
-    spec = importlib.util.spec_from_file_location("generator", ROOT / "scripts/role_reference.py")
+    spec = importlib.util.spec_from_file_location(
+        "generator", CHECKOUT / "scripts/role_reference.py"
+    )
     generator = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(generator)
     for path, text in generator.generated().items():

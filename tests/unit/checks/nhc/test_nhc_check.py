@@ -1,14 +1,14 @@
 import os
 import socket
 from contextlib import nullcontext
-from pathlib import Path
 
 import pytest
 
 from condor_health.checks.nhc import Nhc, bash
 from condor_health.options import ConfigError
+from lab.host import CHECKOUT
 
-EXAMPLE = Path(__file__).resolve().parents[3] / "examples/site"
+EXAMPLE = CHECKOUT / "examples/site"
 
 
 @pytest.fixture

@@ -2,7 +2,6 @@ from types import SimpleNamespace
 
 import classad2
 import pytest
-from ansible_collections.nodehealth.condor.plugins.filter.expected_nodes import expected_nodes
 
 from condor_health_pool.commands import node, status
 from condor_health_pool.errors import PoolError
@@ -166,24 +165,3 @@ def test_a_check_is_ok_only_if_the_ad_had_room_to_say_otherwise(listed, rest):
     problems = [{"Check": f"c{n}", "Status": "fail"} for n in range(listed)]
     rows = node.checks_of({"NodeHealthChecks": "c0,last", "NodeHealthProblems": problems})
     assert [row["status"] for row in rows] == ["fail"] * listed + [rest]
-
-
-def test_the_inventory_gives_each_node_its_name_cluster_and_rack():
-    groups = {
-        "all": ["a", "b", "c", "cm"],
-        "execute": ["a", "b", "c"],
-        "amd": ["a"],
-        "cpu": ["a", "b"],
-        "site": ["c", "cm"],
-    }
-    hostvars = {
-        "a": {"condor_monitor_rack": 0},
-        "b": {"condor_monitor_cluster": "old", "condor_monitor_machine": "B.example.org"},
-        "c": {},
-    }
-    assert expected_nodes("execute", groups, hostvars) == {
-        "a": {"cluster": "cpu", "rack": "0"},
-        "b.example.org": {"cluster": "old"},
-        "c": {},
-    }
-    assert expected_nodes("", groups, hostvars) == {}

@@ -1,6 +1,6 @@
 ---
 rule_files:
-  - ../../../roles/condor_monitor/files/share/alerts.yml
+  - ../../../../roles/condor_monitor/files/share/alerts.yml
 tests:
   - name: a healthy pool with one node held by its admin raises nothing
     interval: 1m

@@ -1,14 +1,14 @@
 """gangliad's metric definitions, evaluated on a slot's ad."""
 
 import re
-from pathlib import Path
 
 import classad2
 import pytest
 
 from condor_health_pool.model.judging import judge
+from lab.host import CHECKOUT
 
-FILE = Path(__file__).parents[3] / "roles/condor_monitor/files/ganglia-metrics"
+FILE = CHECKOUT / "roles/condor_monitor/files/ganglia-metrics"
 VALUES = dict(re.findall(r'Name = "(\w+)";.*?Value = (.*?);', FILE.read_text(), re.DOTALL))
 OPEN = {
     "MyCurrentTime": 1000,

@@ -4,13 +4,13 @@ import json
 import re
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 import yaml
 
-ROOT = Path(__file__).parents[3]
-ROLE = ROOT / "roles/condor_monitor"
+from lab.host import CHECKOUT
+
+ROLE = CHECKOUT / "roles/condor_monitor"
 OPTIONS = yaml.safe_load((ROLE / "meta/argument_specs.yml").read_text())["argument_specs"]["main"]
 HOSTS = {
     "every": {name: option["default"] for name, option in OPTIONS["options"].items()},
@@ -33,7 +33,7 @@ def output(tmp_path_factory):
     command = ["-m", "ansible", "playbook", "-i", folder / "hosts.json", folder / "play.json"]
     done = subprocess.run(
         [sys.executable, *command],
-        cwd=ROOT,
+        cwd=CHECKOUT,
         stdin=subprocess.DEVNULL,
         capture_output=True,
         text=True,

@@ -4,12 +4,12 @@ import itertools
 import os
 import re
 from contextlib import suppress
-from pathlib import Path
 
 import psutil
 import pytest
 
 from condor_health_pool.commands import _main as pool_cli
+from lab.host import CHECKOUT
 from lab.waiting import wait_until
 
 
@@ -125,7 +125,7 @@ def test_an_ad_with_news_asks_for_an_update_and_a_mere_beat_does_not(probe):
 
 
 def test_both_programs_and_the_ad_give_the_collections_version(probe, capsys):
-    galaxy = (Path(__file__).parents[3] / "galaxy.yml").read_text()
+    galaxy = (CHECKOUT / "galaxy.yml").read_text()
     version = re.search(r"^version: (.*)", galaxy, re.MULTILINE)[1]
     assert probe.run("--version").stdout == f"condor-health {version}\n"
     with pytest.raises(SystemExit, match="0"):

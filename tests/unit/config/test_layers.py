@@ -1,13 +1,12 @@
-from pathlib import Path
-
 import pytest
 import yaml
 
 from condor_health.checks import check_type, type_names
 from condor_health.config import defaults, layers
 from condor_health.options import ConfigError
+from lab.host import CHECKOUT
 
-GROUP_VARS = Path(__file__).resolve().parents[3] / "examples/inventory/group_vars"
+GROUP_VARS = CHECKOUT / "examples/inventory/group_vars"
 CONDOR = {"EXECUTE": "/scratch/execute", "LOG": "/var/log/condor", "NUM_CPUS": "8"}
 LOAD = {"load": {"type": "load", "on_fail": "warn"}}
 

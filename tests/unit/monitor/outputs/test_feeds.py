@@ -23,9 +23,10 @@ from condor_health_pool.outputs.metrics import Reading, job_history_metrics, poo
 from condor_health_pool.outputs.nagios import checks, trial_job
 from condor_health_pool.outputs.nagios.plugin import Outcome, State, at_least, at_most, minimum
 from condor_health_pool.query.settings import Place, Settings
+from lab.host import CHECKOUT
 
 HERE = Path(__file__).parent
-SHARE = HERE.parents[2] / "roles/condor_monitor/files/share"
+SHARE = CHECKOUT / "roles/condor_monitor/files/share"
 
 
 @pytest.mark.parametrize(

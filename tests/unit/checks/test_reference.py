@@ -1,8 +1,7 @@
 import subprocess
 import sys
-from pathlib import Path
 
-CHECKOUT = Path(__file__).resolve().parents[3]
+from lab.host import CHECKOUT
 
 
 def test_the_check_reference_is_current():

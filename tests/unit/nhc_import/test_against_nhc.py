@@ -11,6 +11,7 @@ import yaml
 
 from condor_health.nhc_import.importer import translate
 from condor_health.nhc_import.inventory import LAYER, inventory_yaml
+from lab.host import CHECKOUT
 
 NHC = os.environ.get("NHC_SOURCE")
 HERE = Path(__file__).resolve().parent
@@ -115,7 +116,7 @@ def test_all_reach_the_same_verdict(tmp_path, lines, change, healthy):
     subprocess.run(
         ["unshare", *NAMESPACES, "bash", "run.bash"],
         cwd=tmp_path,
-        env={**os.environ, "PYTHONPATH": str(HERE.parents[2] / "files/probes")},
+        env={**os.environ, "PYTHONPATH": str(CHECKOUT / "files/probes")},
         check=True,
         timeout=120,
     )

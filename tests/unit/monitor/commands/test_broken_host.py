@@ -5,13 +5,13 @@ import socket
 import subprocess
 import sys
 from contextlib import contextmanager
-from pathlib import Path
 
 import pytest
 
 from condor_health_pool.commands._main import main
+from lab.host import CHECKOUT
 
-FILES = Path(__file__).parents[3] / "files"
+FILES = CHECKOUT / "files"
 SOURCE = f"{FILES}/monitor:{FILES}/probes"
 
 

@@ -4,16 +4,15 @@ import shutil
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import pytest
 
 from condor_health.checks.plugin import Plugin
 from condor_health.options import ConfigError
 from condor_health.runner.schedule import Runner
+from lab.host import CHECKOUT
 from lab.waiting import wait_until
 
-ROOT = Path(__file__).resolve().parents[3]
 TEMPLATE = """
 import os, sys
 from condor_health.check import Check
@@ -40,13 +39,13 @@ def plugin_file(tmp_path):
 
 
 def python(*arguments):
-    env = {**os.environ, "PYTHONPATH": str(ROOT / "files/probes")}
+    env = {**os.environ, "PYTHONPATH": str(CHECKOUT / "files/probes")}
     argv = [sys.executable, "-B", "-m", *arguments]
     return subprocess.run(argv, env=env, capture_output=True, text=True, check=False, timeout=120)
 
 
 def test_example_takes_its_options_and_publishes(tmp_path):
-    file = shutil.copyfile(ROOT / "examples/site/psm.py", tmp_path / "psm.py")
+    file = shutil.copyfile(CHECKOUT / "examples/site/psm.py", tmp_path / "psm.py")
     file.chmod(0o644)
     count = tmp_path / "count"
     check = Plugin(file=str(file), options={"path": str(count), "needed": "24"})
@@ -59,7 +58,9 @@ def test_example_takes_its_options_and_publishes(tmp_path):
 
 
 def test_documented_way_to_test_a_plugin_works():
-    run = python("pytest", "-c", os.devnull, "-p", "no:cacheprovider", str(ROOT / "examples/site"))
+    run = python(
+        "pytest", "-c", os.devnull, "-p", "no:cacheprovider", str(CHECKOUT / "examples/site")
+    )
     assert "1 passed" in run.stdout
 
 
