@@ -147,10 +147,8 @@ def test_a_job_of_the_same_name_and_user_neither_passes_nor_fails_it(start, name
 )
 def test_a_process_that_left_its_job_is_known_by_its_cgroup(start, name, monkeypatch, cgroup, code):
     start()
-    read = jobs._sysfs.read
-    monkeypatch.setattr(
-        jobs._sysfs, "read", lambda path: cgroup if "cgroup" in path else read(path)
-    )
+    read = jobs.sysfs.read
+    monkeypatch.setattr(jobs.sysfs, "read", lambda path: cgroup if "cgroup" in path else read(path))
     assert ProcessCheck(name=name, user=ME).run().code == code
 
 
