@@ -90,6 +90,27 @@ def test_real_configs_import_and_validate(path, _, tmp_path, capsys):
         ("check_file_contents /etc/x 'a b' '!/c/'", {"lines": ["a b", "!/c/"]}),
         ("check_cmd_status -t 1 -r 1 selinuxenabled", {"exit_status": 1, "timeout": 1}),
         ("check_cmd_output -m on -e 'uname -r'", {"argv": ["uname", "-r"], "lines": ["on"]}),
+        ("check_fs_mount_ro /opt", {"mount_options": ["ro"], "fstype": "*"}),
+        ("check_fs_mount -t '!nfs' -f /opt", {"fstype": "!/^nfs$/"}),
+        ("check_fs_mount -o '!/(^|,)sync(,|$)/' /opt", {"mount_options": ["!/(^|,)sync(,|$)/"]}),
+        ("check_fs_used /opt 700kB", {"max_used": "700K"}),
+        ("check_fs_size /opt 3072G", {"min_size": "3T", "max_size": None}),
+        ("check_fs_ifree /opt 7%", {"min_free_inodes_percent": 7}),
+        ("check_fs_iused /opt 2m", {"max_used_inodes": 2_000_000}),
+        ("check_fs_iused /opt 70%", {"max_used_inodes_percent": 70}),
+        ("check_fs_inodes /opt 3k 4k", {"min_inodes": 3000, "max_inodes": 4000}),
+        ("check_hw_swap 0 6g 4%", {"total_swap": ["0K", "6G"], "tolerance": 4}),
+        ("check_hw_mem 5g 2TB", {"total_memory_and_swap": ["5G", "2T"]}),
+        ("check_hw_physmem_free 700MB", {"min_free_memory": "700M", "all_caches_free": True}),
+        ("check_hw_swap_free 3G", {"min_free_swap": "3G", "all_caches_free": None}),
+        ("check_hw_mem_free 3072m", {"min_free_memory_and_swap": "3G", "all_caches_free": True}),
+        ("check_hw_ib 200", {"port": None, "min_rate": 200, "max_rate": 200}),
+        ("check_ps_service -f -m '/^labd -x/' lab", {"command_line": "/^labd -x/"}),
+        ("check_ps_service -u lab labd", {"user": "lab", "effective_user": True}),
+        ("check_file_test -f -w -s /opt/x", {"read_write": True, "min_size": 1, "kind": "file"}),
+        ("check_file_test -L /opt/x", {"kind": "link", "mode_includes": None}),
+        ("check_file_stat -U lab -n 600 /opt/x", {"owner": "lab", "max_age": 600}),
+        ("check_file_contents /opt/x '!*bad*'", {"lines": ["!*bad*"]}),
     ],
 )
 def test_line_becomes_a_native_check(conf, command, expected):
@@ -115,6 +136,13 @@ def test_line_becomes_a_native_check(conf, command, expected):
         ["* || check_file_stat -m 644 /etc/passwd"],
         ["* || check_file_contents /etc/shadow root:*"],
         ["* || check_cmd_output -m '!/error/' dmesg"],
+        ["* || check_cmd_status -r 0 'uname -m'"],
+        ["* || check_file_stat -u 7 -U lab /opt/x"],
+        ["* || check_fs_mount -t xfs -t ext4 -f /opt"],
+        ["* || check_hw_ib 200 mlx5_3"],
+        ["* || check_ps_daemon labd 7"],
+        ["* || export DF_FLAGS=-Tki", "* || check_fs_free /opt 7%"],
+        ["* || export DF_FLAGS=-h", "* || check_fs_free /opt 7%"],
         ["@gpu@ || check_hw_eth eth0"],
         ["{n[1-3,5]} || check_hw_eth eth0"],
         ["* || export DF_CMD=/opt/df", "* || check_fs_free / 3%"],
@@ -130,6 +158,33 @@ def test_line_with_no_exact_equivalent_stays_and_is_listed(conf, lines):
     path = conf(*lines)
     assert imported(path) == {"nhc": {"type": "nhc", "lines": lines}}
     assert f"#   line {len(lines)}: {lines[-1]}  (" in inventory_yaml(translate(path))
+
+
+def test_df_for_local_volumes_is_noted_and_its_setting_is_not_needed(conf):
+    path = conf("* || export DF_FLAGS='-Tkl'", "* || check_fs_free /opt 7%")
+    (check,) = imported(path).values()
+    assert (check["min_free_percent"], "on_fail" in check) == (7, False)
+    text = inventory_yaml(translate(path))
+    assert "line 2: df -l skipped network volumes" in text
+    assert re.search(r"These are not needed.*\n#   line 1: ", text)
+
+
+def test_the_command_prints_checks_that_validate(conf, tmp_path, capsys):
+    path = conf("# Ours", "", " *  ||  check_fs_free /opt 7%", "gpu* || check_lab_licence 3")
+    assert main(["import-nhc", path]) == 0
+    checks = yaml.safe_load(capsys.readouterr().out)[LAYER]
+    assert [check["type"] for check in checks.values()] == ["disk_free", "nhc"]
+    assert checks["nhc"]["lines"] == ["gpu* || check_lab_licence 3"]
+    (tmp_path / "config.json").write_text(json.dumps({"version": 1, "checks": checks}))
+    assert main(["validate", str(tmp_path / "config.json")]) == 0
+    assert "is valid; enabled checks: 2" in capsys.readouterr().out
+
+
+def test_the_command_refuses_another_programs_config_and_names_the_line(conf, capsys):
+    assert main(["import-nhc", conf("# Not NHC's", "volume /opt 7")]) == 3
+    output, errors = capsys.readouterr()
+    assert output == ""
+    assert re.search(r"line 2 .*volume /opt 7", errors)
 
 
 def test_masks_are_kept_and_equal_lines_share_a_check(conf):

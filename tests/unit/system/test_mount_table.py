@@ -61,3 +61,17 @@ def test_real_mount_tables_show_whether_the_root_has_failed(path, status):
 @pytest.mark.parametrize(("path", "status"), samples("fstab"))
 def test_real_fstabs_have_a_local_root(path, status):
     assert not parse_table(path.read_text())["/"].network
+
+
+@pytest.mark.parametrize(
+    ("options", "read_only", "has_failed"),
+    [
+        ("rw,errors=remount-ro", False, False),
+        ("ro,noatime", True, False),
+        ("rw,noatime,emergency_ro", False, True),
+        ("rw,shutdown", False, True),
+    ],
+)
+def test_the_root_on_top_shows_whether_it_has_failed(options, read_only, has_failed):
+    root = parse_table(f"early / rootfs rw 0 0\n/dev/vdq2 / ext4 {options} 0 0\n")["/"]
+    assert (root.read_only, root.has_failed, root.network) == (read_only, has_failed, False)

@@ -51,6 +51,39 @@ def test_ignored_sensor_is_skipped(ignore, status):
     assert Sensors(ignore=ignore).judge(sensor("FAN5 [x]", "lcr", "0 RPM")).status == status
 
 
+def with_limits(name, reading, unit, status, limit="na"):
+    """A row of `ipmitool sensor`."""
+    return " | ".join([name, reading, unit, status, "na", limit, *["na"] * 4]) + "\n"
+
+
+@pytest.mark.parametrize(
+    ("row", "status", "words"),
+    [
+        (with_limits("Rotor B", "7350.000", "RPM", "ok", "450.000"), "ok", "in order: 2"),
+        (with_limits("Rotor B", "150.000", "RPM", "cr", "450.000"), "fail", "reads 150.000 RPM"),
+        (with_limits("Rotor B", "0.000", "RPM", "nr"), "ok", "in order: 1"),
+        (with_limits("Lid", "0x0", "discrete", "0x0080"), "ok", "in order: 1"),
+    ],
+)
+def test_saved_row_of_ipmitool_sensor_counts_only_if_it_has_a_limit(row, status, words):
+    result = Sensors().judge(with_limits("Air", "19.000", "degrees C", "ok", "3.000") + row)
+    assert result.status == status
+    assert words in result.message
+
+
+@pytest.mark.parametrize(
+    ("rows", "status", "code"),
+    [
+        ("Air | 19 degrees C | ok\nLid | 0x00 | ok\n", "ok", "ok"),
+        ("Air | 44 degrees C | nc\nLid | 0x00 | ok\n", "warn", "threshold"),
+        ("Air | no reading | ns\nLid | 0x00 | ok\n", "unknown", "no_readings"),
+    ],
+)
+def test_saved_rows_of_plain_sdr_need_one_reading_in_words(rows, status, code):
+    result = Sensors().judge(rows)
+    assert (result.status, result.code) == (status, code)
+
+
 def log(*entries):
     return BMC_TIME + "".join(f"{number:4x} | {text}\n" for number, text in enumerate(entries))
 
@@ -131,3 +164,22 @@ def test_both_turn_themselves_on_as_warnings_where_there_is_a_bmc(install, tmp_p
     (tmp_path / "ipmi0").touch()
     assert Sensors.detect() == {"sensors": {"on_fail": "warn"}}
     assert EventLog.detect() == {"event_log": {}}
+
+
+def test_empty_log_is_healthy():
+    result = EventLog().judge("SEL has no entries\n")
+    assert (result.status, result.message) == ("ok", "the event log is empty")
+
+
+@pytest.mark.parametrize(
+    ("rows", "code"),
+    [
+        ("2a,03/10/2021,11:00:00,Memory #0x07,Uncorrectable ECC,Asserted\n", "critical_event"),
+        ("2a | 03/10/2021 | 11:00:00 | Power Supply #0x07 | Failure detected\n", "event"),
+        ("2a | 03/10/2021 | 11:00:00 | OEM record c7 | 00abcd | 010203040506\n", "ok"),
+        ("SEL Record ID : 002a\n Description : Uncorrectable ECC\n", "unreadable"),
+    ],
+    ids=["csv", "no direction", "oem", "verbose"],
+)
+def test_other_layouts_of_the_log_are_read_or_called_unreadable(rows, code):
+    assert EventLog().judge(BMC_TIME + rows).code == code

@@ -122,3 +122,23 @@ def test_turns_itself_on_where_there_is_a_gpu_even_a_broken_one(install, tmp_pat
     (tmp_path / "pci/card/vendor").write_text("0x10de\n")
     (tmp_path / "pci/card/class").write_text("0x030200\n")
     assert Gpu.detect() == {"gpu": {}}
+
+
+@pytest.mark.parametrize(
+    ("output", "status", "code"),
+    [
+        ("No devices were found\n", "unknown", "not_present"),
+        (report(), "unknown", "not_present"),
+        ("Failed to initialize NVML: Driver/library version mismatch\n", "fail", "driver_mismatch"),
+        ("Failed to initialize NVML: Insufficient Permissions\n", "unknown", "no_permission"),
+        ("Failed to initialize NVML: Driver Not Loaded\n", "fail", "no_driver"),
+        (f"{report({})}WARNING: infoROM is corrupted at gpu 0000:40:00.0\n", "warn", "inforom"),
+        ("|ERR!   33C    P8    ERR! / 111W |\n", "warn", "sensor"),
+        (report({"fan_speed": "Unknown Error"}), "warn", "sensor"),
+        (report({"power_readings/power_draw": "Unknown Error"}), "unknown", "sensor"),
+    ],
+    ids=lambda value: value[-30:],
+)
+def test_each_complaint_of_nvidia_smi_has_its_verdict(output, status, code):
+    result = Gpu().judge(output)
+    assert (result.status, result.code) == (status, code)

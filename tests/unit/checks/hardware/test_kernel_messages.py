@@ -17,11 +17,17 @@ MEANINGS = {
         "Buffer I/O error on dev dm-0, logical block 0, async page read",
         "sd 0:0:1:0: rejecting I/O to offline device",
         "ata1.00: error: { UNC }",
+        "sd 7:0:3:0: [sdq] tag#41 Sense Key : Medium Error [current]",
+        "nvme nvme7: controller is down; will reset: CSTS=0x3, PCI_STATUS=0x11",
+        "nvme nvme7: Disabling device after reset failure: -5",
+        "block nvme7n2: no available path - failing I/O",
         "nvme nvme0: Device not ready; aborting reset, CSTS=0x1",
     ],
     ("warn", "disk_error"): [
         "I/O error, dev loop3, sector 8 op 0x0:(READ) flags 0x0",
         "blk_update_request: I/O error, dev fd0, sector 0",
+        "critical target error, dev sdq, sector 64 op 0x3:(DISCARD) flags 0x0",
+        "md/raid1:md44: Disk failure on sdq2, disabling device.",
         "operation not supported error, dev sda, sector 8 op 0x9:(WRITE_ZEROES)",
         "nvme nvme0: I/O tag 12 (100c) opcode 0x2 (Read) QID 3 timeout, aborting req_op:READ(0)",
         "ata2.00: exception Emask 0x10 SAct 0x0 SErr 0x4050000 action 0xe frozen",
@@ -29,16 +35,25 @@ MEANINGS = {
     ("fail", "filesystem_error"): [
         "Aborting journal on device dm-1-8.",
         "EXT4-fs error (device sda1) in ext4_reserve_inode_write:5870: Journal has aborted",
+        "EXT4-fs (sdq2): Remounting filesystem read-only",
+        "EXT4-fs (sdq2): I/O error while writing superblock",
         "XFS (sdb): log I/O error -5",
         "XFS (sdb): Filesystem has been shut down due to log error (0x2).",
         "XFS (sdb): Metadata CRC error detected at xfs_agi_read_verify+0x3a/0x110 [xfs]",
         "BTRFS info (device sda2: state EA): forced readonly",
         "BTRFS: error (device sda2) in btrfs_commit_transaction:2494: errno=-5 IO failure",
     ],
-    ("warn", "filesystem_error"): ["EXT4-fs error (device loop0): ext4_lookup:1855: bad inode"],
-    ("fail", "memory_error"): [
-        "Memory failure: 0x1234: recovery action for dirty LRU page: Recovered"
+    ("warn", "filesystem_error"): [
+        "EXT4-fs error (device loop0): ext4_lookup:1855: bad inode",
+        "BTRFS error (device sdq2): bdev /dev/sdq2 errs: wr 0, rd 4, flush 0",
     ],
+    ("fail", "memory_error"): [
+        "Memory failure: 0x1234: recovery action for dirty LRU page: Recovered",
+        "EDAC MC5: 1 UE memory read error on Socket1_Slot9 (channel:2 slot:1)",
+        "mce: Uncorrected hardware memory error in user-access at 1234000",
+    ],
+    ("warn", "memory_error"): ["EDAC MC5: 3 CE memory read error on Socket1_Slot9 (channel:2)"],
+    ("warn", "out_of_memory"): ["Out of memory: Killed process 4242 (solver) total-vm:9kB"],
     ("fail", "machine_check"): [
         "mce: [Hardware Error]: CPU 3: Machine Check Exception: 5 Bank 4: be00000000800400",
         "{1}[Hardware Error]: event severity: fatal",
@@ -55,12 +70,23 @@ MEANINGS = {
     ("fail", "gpu_error"): [
         f"{XID}48, pid=1, name=a, An uncorrectable double bit error (DBE) has been detected",
         f"{XID}154, GPU recovery action changed from 0x0 (None) to 0x2 (Node Reboot Required)",
+        f"{XID}145, RLW_RXPIPE Fatal XC0 i0 Link 07",
+        f"{XID}45, pid=12, name=a, Ch 00000004 caused by previous Xid 48",
         "NVRM: GPU at 0000:3b:00.0 has fallen off the bus.",
         "NVRM: Xid (0000:3b:00): 62, 1234(5678) 00000000",
     ],
-    ("warn", "gpu_error"): [f"{XID}94, Contained: SM (0x1). RST: No", f"{XID}999, new"],
-    ("warn", "kernel_bug"): ["watchdog: BUG: soft lockup - CPU#3 stuck for 22s! [job:123]"],
+    ("warn", "gpu_error"): [
+        f"{XID}94, Contained: SM (0x1). RST: No",
+        f"{XID}999, new",
+        "nvidia-nvswitch7: SXid (PCI:0000:c9:00.0): 20001, Fatal, Link 9",
+    ],
+    ("warn", "kernel_bug"): [
+        "watchdog: BUG: soft lockup - CPU#3 stuck for 22s! [job:123]",
+        "INFO: task solver:4242 blocked for more than 240 seconds.",
+        "kernel BUG at mm/made_up.c:42!",
+    ],
     ("ok", "ok"): [
+        f"{XID}145, RLW_RXPIPE Nonfatal XC0 i0 Link 07",
         f"{XID}43, pid=12, name=previous Xid 79, Ch 00000008",
         f"{XID}45, pid=12, name=a, Ch 00000004 caused by previous Xid 13",
         f"{XID}154, GPU recovery action changed from 0x1 (GPU Reset Required) to 0x0 (None)",
@@ -163,3 +189,14 @@ def test_only_the_recovery_of_the_same_part_clears_a_fault(fault, other, recover
 def test_disk_fault_is_not_narrowed_by_a_gpu_fault_beside_it():
     result = explain(f"{XID}79, GPU has fallen off the bus.", DISK_ERROR)
     assert (result.code, result.jobs, result.gpus) == ("disk_error", None, ("0000:3b:00",))
+
+
+def test_lost_gpu_is_named_from_a_message_of_three_lines():
+    lines = [
+        "NVRM: The NVIDIA GPU 0000:c9:00.0",
+        "NVRM: (PCI ID: 10de:0042) installed in this system has",
+        "NVRM: fallen off the bus and does not respond.",
+    ]
+    result = explain(*lines)
+    assert (result.status, result.code, result.gpus) == ("fail", "gpu_error", ("0000:c9:00",))
+    assert explain(*lines[:2]).status == "ok"

@@ -56,3 +56,29 @@ def test_turns_itself_on_only_on_a_host_with_arrays(tmp_path, monkeypatch):
     assert Raid.detect() == {"raid": {}}
     monkeypatch.setattr(raid, "in_container", lambda: True)
     assert Raid.detect() == {}
+
+
+@pytest.mark.parametrize("progress", ["[===>.....]  recovery = 37.0% (37/100)", "resync=DELAYED"])
+def test_array_that_is_rebuilding_fails_but_asks_only_for_patience(progress):
+    array = f"md4 : active raid5 vdd[3] vdc[1] vdb[0]\n  200 blocks [3/2] [UU_]\n  {progress}"
+    result = Raid().judge(mdstat(array))
+    assert (result.status, result.code) == ("fail", "degraded")
+    assert result.message == "md4 has 2 of 3 members: it is rebuilding, so wait"
+
+
+def test_failed_disk_whose_place_a_spare_took_only_warns():
+    result = Raid().judge(mdstat("md4 : active raid1 vdd[2] vdc[1](F) vdb[0]\n  9 blocks [2/2]"))
+    assert (result.status, result.code) == ("warn", "failed_member")
+    assert "vdc failed" in result.message
+
+
+@pytest.mark.parametrize(
+    "array",
+    [
+        "md4 : active raid0 vdc[1] vdb[0]\n  200 blocks super 1.2 64k chunks",
+        "md4 : active linear vdc[1] vdb[0]\n  200 blocks 0k rounding",
+        "md4 : active (auto-read-only) raid1 vdc[1] vdb[0]\n  200 blocks [2/2]\n  resync=PENDING",
+    ],
+)
+def test_array_with_no_redundancy_or_no_writes_yet_is_whole(array):
+    assert Raid().judge(mdstat(array)).message == "whole: md4"

@@ -93,3 +93,45 @@ def test_turns_itself_on_for_real_disks_even_failing_ones(install, tmp_path, mon
     assert Smart.detect() == {"smart": {"devices": ["/dev/sda", "/dev/bus/0 -d megaraid,1"]}}
     install("smartctl", {"*": '{"smartctl": {}}'})
     assert Smart.detect() == {}
+
+
+def test_disk_behind_a_controller_is_named_by_its_place_there():
+    device = {"name": "/dev/bus/2", "type": "sat+megaraid,5"}
+    output = disk(passed=False, device=device, model_name="Acme 9", serial_number="X1")
+    assert Smart().judge(output).message.startswith("/dev/bus/2 -d sat+megaraid,5 (Acme 9, X1) ")
+
+
+@pytest.mark.parametrize(
+    ("said", "code"),
+    [
+        ("Smartctl open device: /dev/sdq failed: Permission denied", "no_permission"),
+        ("/dev/sdq: Unknown USB bridge [0x1111:0x2222 (0x333)]", "not_present"),
+        ("Smartctl open device: /dev/sdq failed: No such device", "no_status"),
+    ],
+)
+def test_report_with_no_verdict_says_why(said, code):
+    result = Smart().judge(json.dumps({"smartctl": {"messages": [{"string": said}]}}))
+    assert (result.status, result.code) == ("unknown", code)
+
+
+@pytest.mark.parametrize(
+    ("output", "status", "words"),
+    [
+        (
+            disk(smart_status={"passed": False, "scsi": {"asc": 0x5D, "ie_string": "spindle"}}),
+            "fail",
+            "failing (spindle)",
+        ),
+        (
+            disk(scsi_error_counter_log={"read": {"total_uncorrected_errors": 6}, "write": {}}),
+            "warn",
+            "6 uncorrected errors",
+        ),
+        (disk(scsi_percentage_used_endurance_indicator=104), "warn", "104% of its rated wear"),
+        (nvme(0, media_errors=3), "warn", "3 media errors"),
+    ],
+)
+def test_scsi_and_nvme_counters_are_read(output, status, words):
+    result = Smart().judge(output)
+    assert result.status == status
+    assert words in result.message
