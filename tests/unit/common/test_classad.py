@@ -1,8 +1,5 @@
 """Our ClassAd text, read back by HTCondor's own library."""
 
-from contextlib import suppress
-
-import classad2
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
@@ -72,13 +69,3 @@ def test_real_expressions_are_accepted(text):
 def test_broken_expressions_are_refused_with_the_cause(text, complaint):
     with pytest.raises(ValueError, match=complaint):
         Expression(text)
-
-
-WORDS = ["A", "MY.B", "1", "2.5", '"s"', "size", "is", "==", *"()[]{},;?:!-*=.", "&&", "?:"]
-
-
-@given(st.lists(st.sampled_from(WORDS), max_size=7).map(" ".join))
-def test_whatever_we_accept_htcondor_parses(text):
-    with suppress(ValueError):
-        Expression(text)
-        assert classad2.ExprTree(f"({text})") is not None

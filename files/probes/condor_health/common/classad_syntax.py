@@ -8,9 +8,8 @@ from .spelling import nearest
 
 MAX_LENGTH = 16_000
 MAX_DEPTH = 50
-KEYWORDS = frozenset(
-    {"true", "false", "undefined", "error", "is", "isnt", "parent", "my", "target"}
-)
+_CONSTANTS = ("true", "false", "undefined", "error")
+KEYWORDS = frozenset({*_CONSTANTS, "is", "isnt", "parent", "my", "target"})
 
 # A misspelt function parses, and then evaluates to ERROR on every node.
 _FUNCTIONS = re.findall(
@@ -28,16 +27,18 @@ _FUNCTIONS = re.findall(
     versionGE versionGT versionLE versionLT version_in_range log splitSinful""",
 )
 _KNOWN_FUNCTIONS = frozenset(map(str.lower, _FUNCTIONS))
-_BINARY = frozenset(
-    {"||", "&&", "|", "^", "&", "==", "!=", "=?=", "=!=", "is", "isnt", "<", "<=", ">", ">="}
-    | {"<<", ">>", ">>>", "+", "-", "*", "/", "%", "?:"}
-)
+_BINARY = re.findall(r"\S+", "|| && | ^ & == != =?= =!= is isnt < <= > >= << >> >>> + - * / % ?:")
+# HTCondor reads a lone string in these calls while it parses. These are the usual forms.
+_TIMES = {
+    "abstime": r'(?a)"\d{4}-?\d\d-?\d\d([T ]\d\d:\d\d(:\d\d)?)?(Z| ?[-+]\d\d:?\d\d)?"',
+    "reltime": r'(?a)"-?((\d+\+)?(\d+:){0,2}\d+(\.\d+)?|(\d+d ?)?(\d+h ?)?(\d+m ?)?(\d+s)?)"',
+}
 _TOKEN = re.compile(
     r"""\ *(
         "(?:\\"|\\(?!")|[^"\\])*"
-      | (?:\d+\.\d+|\.\d+|\d+)(?:[eE][-+]?\d+)?
+      | \d*\.\d+(?:[eE][-+]?\d+)? | \d+[eE][-+]?\d+ | (?:0|[1-9]\d*)(?![\d.])
       | [A-Za-z_]\w*
-      | =\?= | =!= | >>> | \|\| | && | [=!<>]= | << | >> | \?:
+      | =\?= | =!= | >>> | \|\| | && | [=!<>]= | << | >> | \?\ *:
       | /(?![/*]) | [-+*%<>!~&|^?:.,;=(){}\[\]]
     )""",
     re.VERBOSE | re.ASCII,
@@ -55,15 +56,14 @@ def check_syntax(text: str) -> None:
         raise ValueError(f"the expression is longer than {MAX_LENGTH} characters")
     if not text.isprintable():
         raise ValueError("the expression holds a line break or a control character")
-    parser = _Parser(_tokens(text.rstrip()))
+    parser = _Parser(_tokens(text))
     parser.expression(0)
     parser.expect(_END)
 
 
 def references(text: str) -> tuple[set[str], set[str]]:
     """The attributes that a valid expression reads from TARGET, and those with no scope."""
-    tokens = _tokens(text.rstrip())
-    padded = [_END, *tokens, _END, _END, _END]
+    padded = [_END, *_tokens(text), _END, _END, _END]
     of_target, bare, in_records = set(), set(), set()
     for before, token, after, name, closer in zip(*(padded[start:] for start in range(5))):
         if before == "." or after == "(" or not token.isidentifier():
@@ -76,19 +76,20 @@ def references(text: str) -> tuple[set[str], set[str]]:
             of_target.add(name)
         elif (after, name[:1], closer) == ("[", '"', "]"):
             of_target.add(name[1:-1])
-    if not _CHANGE_SCOPE.isdisjoint(map(str.lower, tokens)):
+    if not _CHANGE_SCOPE.isdisjoint(map(str.lower, padded)):
         return of_target, set()
     return of_target, {name for name in bare if name.lower() not in _BUILT_IN | in_records}
 
 
 def _tokens(text: str) -> list[str]:
     tokens, position = [], 0
-    while position < len(text):
-        match = _TOKEN.match(text, position)
-        if not match:
-            raise ValueError(f"cannot read the expression from {text[position:].strip()[:30]!r}")
-        tokens.append(match[1])
+    while match := _TOKEN.match(text, position):
+        tokens.append(re.sub(r"^\? +", "?", match[1]))
         position = match.end()
+        if tokens[-1] == "?:" and re.match(r" *([+!~]|-(?!\.?\d))", text[position:]):
+            raise ValueError("put what follows '?:' in parentheses")
+    if rest := text[position:].strip():
+        raise ValueError(f"cannot read the expression from {rest[:30]!r}")
     return tokens
 
 
@@ -119,7 +120,7 @@ class _Parser:
         self._primary(depth)
         while opener := self._accept(".", "["):
             if opener == ".":
-                self._name()
+                self._name("a name")
             else:
                 self.expression(depth)
                 self.expect("]")
@@ -132,40 +133,39 @@ class _Parser:
             self._items("}", depth)
         elif self._accept("["):
             self._record(depth)
-        elif re.match(r'"|\.?\d', self._pending[-1]):
+        elif re.match(r'"|\.?\d', self._pending[-1]) or self._pending[-1].lower() in _CONSTANTS:
             self._pending.pop()
-        else:
-            name = self._name()
-            if self._accept("("):
-                if name.lower() not in _KNOWN_FUNCTIONS:
-                    raise ValueError(f"unknown function {name!r}{nearest(name, _FUNCTIONS)}")
-                self._items(")", depth)
+        elif (name := self._name("a value")) and self._accept("("):
+            if name.lower() not in _KNOWN_FUNCTIONS:
+                raise ValueError(f"unknown function {name!r}{nearest(name, _FUNCTIONS)}")
+            lone_string = self._pending[-1].startswith('"') and self._pending[-2] == ")"
+            if lone_string and not re.match(_TIMES.get(name.lower(), ""), self._pending[-1]):
+                raise self._unexpected('a time, as in absTime("2030-01-31") or relTime("1h30m")')
+            self._items(")", depth)
 
     def _items(self, closer: str, depth: int) -> None:
-        if self._accept(closer):
-            return
-        self.expression(depth)
-        while self._accept(","):
+        if not self._accept(closer):
             self.expression(depth)
-        self.expect(closer)
+            while self._accept(","):
+                self.expression(depth)
+            self.expect(closer)
 
     def _record(self, depth: int) -> None:
         while not self._accept("]"):
-            self._name()
+            self._name("a name")
             self.expect("=")
             self.expression(depth)
             if self._pending[-1] != "]":
                 self.expect(";")
 
-    def _name(self) -> str:
-        if not self._pending[-1].isidentifier() or self._pending[-1].lower() in _BINARY:
-            raise self._unexpected("a value")
+    def _name(self, wanted: str) -> str:
+        word = self._pending[-1].lower()
+        if not word.isidentifier() or word in (*_BINARY, *_CONSTANTS):
+            raise self._unexpected(wanted)
         return self._pending.pop()
 
     def _accept(self, *tokens: str) -> str | None:
-        if self._pending[-1].lower() not in tokens:
-            return None
-        return self._pending.pop() or "end"
+        return (self._pending.pop() or "end") if self._pending[-1].lower() in tokens else None
 
     def _unexpected(self, wanted: str) -> ValueError:
         found = self._pending[-1]
