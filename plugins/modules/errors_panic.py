@@ -14,7 +14,7 @@ description:
   - Never unmounts. A remount keeps the other live options, and the kernel confirms its result.
   - Sets the option on ext2, ext3 and ext4 only. With it, XFS and btrfs fail to mount at boot.
 author:
-  - The nodehealth.condor contributors
+  - The nodehealth.condor contributors (!UNKNOWN)
 options:
   path:
     description: The mount point. It must have exactly one entry in fstab.

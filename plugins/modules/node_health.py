@@ -1,3 +1,4 @@
+#!/usr/bin/python
 """Verifies a node's probe and gate."""
 
 from __future__ import annotations
@@ -13,7 +14,7 @@ description:
   - Warns while HTCondor is stopped, while the probe has to supply a gate that the config or a drain
     has removed, and when ordinary users may write to the startd's ad.
   - Changes nothing.
-author: The nodehealth.condor contributors
+author: The nodehealth.condor contributors (!UNKNOWN)
 options:
   status:
     description: Fail unless the node's status is, or becomes, one of these.

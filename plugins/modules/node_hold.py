@@ -1,3 +1,4 @@
+#!/usr/bin/python
 """Holds, overrides and releases a node."""
 
 from __future__ import annotations
@@ -9,7 +10,7 @@ description:
   - A hold closes the node whatever its checks say, and outlasts restarts and reboots.
   - An override is the reverse. It reopens a node that a wrong check has closed, until it expires.
   - Needs root, and the role C(condor_health) on the node.
-author: The nodehealth.condor contributors
+author: The nodehealth.condor contributors (!UNKNOWN)
 options:
   state:
     description:

@@ -1,3 +1,4 @@
+#!/usr/bin/python
 """Runs one of the role's steps with the program that is being rolled out."""
 
 from __future__ import annotations
@@ -9,7 +10,7 @@ description:
   - Unpacks the role's logic and the program that is being rolled out into a scratch folder, runs
     one step and removes the folder.
   - Only the role C(condor_health) may use it; it changes between releases.
-author: The nodehealth.condor contributors
+author: The nodehealth.condor contributors (!UNKNOWN)
 options:
   step:
     description: The step.
@@ -60,7 +61,7 @@ from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils.probe import SERVICE_ENVIRONMENT
 
-_IS_RECENT = "import sys; sys.exit(sys.version_info < (3, 9))"
+_IS_RECENT = "import sys; raise SystemExit(sys.version_info < (3, 9))"
 
 
 def main() -> None:
