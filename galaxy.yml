@@ -8,6 +8,8 @@ authors:
   - The nodehealth.condor contributors
 license:
   - Apache-2.0
+# Galaxy demands this key. The collection has no public address, so this is a reserved example.
+repository: https://example.org/nodehealth.condor
 tags:
   - htcondor
   - hpc
