@@ -44,6 +44,8 @@ releases:
         - Both programs now read durations alike. ``condor-health-pool`` therefore takes words
           such as ``10 min``, and refuses the ambiguous ``1h30``. Write ``1h30m`` instead.
       bugfixes:
+        - Validation refuses ClassAd expressions that HTCondor drops, such as ``Mode == 0644``
+          and ``relTime("5 minutes")``.
         - A reopened node takes jobs at once on the releases that have HTCONDOR-3709.
         - An old script that prints ``NODE_IS_HEALTHY`` no longer misleads the views.
         - A probe counts as silent after its grace in every view.

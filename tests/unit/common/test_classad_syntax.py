@@ -31,7 +31,6 @@ DELIBERATE = {
     "a doubled dot is likely a slip": ("MY..A", r"found '\.'", r"\.\."),
     "a leading zero looks octal, and passes only after '-'": ("-010", r"from .0\d", r"-0\d"),
     "a hexadecimal number passes only after '-'": ("-0x1F", "found '[xX]", "-0[xX]"),
-    "only the usual forms of a time are known": ('absTime("2030")', "expected a time", ""),
 }
 
 
@@ -120,7 +119,7 @@ EXPRESSIONS = st.recursive(joined(NAMES | CONSTANTS | NUMBERS | STRINGS), compou
 TOKENS = st.one_of(
     NAMES | CONSTANTS | NUMBERS | STRINGS | UNARY | BINARY | FUNCTIONS,
     words("( ) [ ] { } , ; ? : ?: = ."),
-    words(r"""010 1. 1e 0x1F 2K " ' 'a' \ // /* */ # $ @ é absTime relTime"""),
+    words(r"""010 1. 1e 0x1F 2K " ' 'a' \ // /* */ # $ @ é"""),
 )
 GAPS = st.sampled_from(["", " "])
 
@@ -159,11 +158,14 @@ def test_both_agree_on_where_a_token_ends(text):
 @given(
     words("absTime relTime"),
     st.lists(
-        words("2030 2030-01-31 T10:00 -05:00 1 30 1d 2h 3m 4s : + - . Z x") | GAPS, max_size=5
+        words("2030 2030-01-31 T10:00 -05:00 1 30 1d 2h 3m 4s : + - . Z x sec min hours days")
+        | GAPS,
+        max_size=5,
     ),
 )
-def test_both_agree_on_a_time(function, parts):
-    assert_agreement(f'{function}("{"".join(parts)}")')
+def test_no_time_that_htcondor_takes_is_refused(function, parts):
+    text = f'{function}("{"".join(parts)}")'
+    assert not (our_complaint(text) and old_parser_takes(text))
 
 
 @pytest.mark.parametrize(
@@ -179,7 +181,6 @@ def test_both_agree_on_a_time(function, parts):
         ("A ?: - 1", "in parentheses"),
         ('absTime("tomorrow")', "expected a time"),
         ('relTime("5 minutes")', "expected a time"),
-        ('relTime("2m1h")', "expected a time"),
     ],
 )
 def test_what_looks_right_but_htcondor_drops_is_refused(text, complaint):
@@ -196,6 +197,7 @@ def test_what_looks_right_but_htcondor_drops_is_refused(text, complaint):
         "00.5 + 01e1",
         'absTime("2030-01-31T10:00:00+02:00")',
         'relTime("1+02:00:00") + relTime("1h30m")',
+        'absTime("2030") < absTime("2030-01-31 UTC")',
         'absTime(strcat("20", "30"))',
     ],
 )

@@ -28,11 +28,8 @@ _FUNCTIONS = re.findall(
 )
 _KNOWN_FUNCTIONS = frozenset(map(str.lower, _FUNCTIONS))
 _BINARY = re.findall(r"\S+", "|| && | ^ & == != =?= =!= is isnt < <= > >= << >> >>> + - * / % ?:")
-# HTCondor reads a lone string in these calls while it parses. These are the usual forms.
-_TIMES = {
-    "abstime": r'(?a)"\d{4}-?\d\d-?\d\d([T ]\d\d:\d\d(:\d\d)?)?(Z| ?[-+]\d\d:?\d\d)?"',
-    "reltime": r'(?a)"-?((\d+\+)?(\d+:){0,2}\d+(\.\d+)?|(\d+d ?)?(\d+h ?)?(\d+m ?)?(\d+s)?)"',
-}
+# HTCondor reads a lone string in these calls while it parses. It takes many forms, but not these.
+_NO_TIME = {"abstime": r"\D*$", "reltime": r".*\d *(sec|min|hour|day)"}
 _TOKEN = re.compile(
     r"""\ *(
         "(?:\\"|\\(?!")|[^"\\])*"
@@ -139,7 +136,7 @@ class _Parser:
             if name.lower() not in _KNOWN_FUNCTIONS:
                 raise ValueError(f"unknown function {name!r}{nearest(name, _FUNCTIONS)}")
             lone_string = self._pending[-1].startswith('"') and self._pending[-2] == ")"
-            if lone_string and not re.match(_TIMES.get(name.lower(), ""), self._pending[-1]):
+            if lone_string and re.match(_NO_TIME.get(name.lower(), "$"), self._pending[-1]):
                 raise self._unexpected('a time, as in absTime("2030-01-31") or relTime("1h30m")')
             self._items(")", depth)
 
