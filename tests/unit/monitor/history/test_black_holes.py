@@ -10,8 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from black_hole_search import START, Week, as_text
+from condor_health.common.job_endings import Ending
 from condor_health_pool.commands._main import main
-from condor_health_pool.history.runs import ATTRIBUTES, Outcome, run_of
+from condor_health_pool.history.runs import ATTRIBUTES, run_of
 
 GOOD = ("good1", "good2", "good3", "good4")
 
@@ -153,19 +154,19 @@ EPOCH = {"RemoteHost": "slot1_1@N", "JobStatus": 2, "EpochWriteDate": 99, "JobCu
 @pytest.mark.parametrize(
     ("details", "outcome"),
     [
-        ({"ExitCode": 0, "LastVacateTime": 90}, Outcome.SUCCEEDED),
-        ({"ExitCode": 4, "JobSuccessExitCode": 4}, Outcome.SUCCEEDED),
-        ({"ExitCode": 0, "ExitBySignal": True}, Outcome.FAILED),
-        ({"ExitCode": 255, "VacateReasonCode": 13}, Outcome.HELD),
-        ({"VacateReasonCode": 1008}, Outcome.REQUEUED),
-        ({"VacateReasonCode": 13, "VacateReasonSubCode": 28}, Outcome.HELD),
-        ({"VacateReasonCode": 13, "VacateReasonSubCode": -1004}, Outcome.REQUEUED),
-        ({"ExitCode": 0, "VacateReasonCode": 12, "VacateReasonSubCode": -1000}, Outcome.REQUEUED),
-        ({"HoldReasonCode": 13, "VacateReasonSubCode": -1004}, Outcome.HELD),
-        ({"VacateReasonCode": 21, "VacateReasonSubCode": -1000}, Outcome.STOPPED),
-        ({"VacateReasonCode": 1003}, Outcome.REQUEUED),
-        ({"VacateReasonCode": 1024}, Outcome.REQUEUED),
-        ({"ExitCode": 1, "HoldReasonCode": 34}, Outcome.STOPPED),
+        ({"ExitCode": 0, "LastVacateTime": 90}, Ending.SUCCEEDED),
+        ({"ExitCode": 4, "JobSuccessExitCode": 4}, Ending.SUCCEEDED),
+        ({"ExitCode": 0, "ExitBySignal": True}, Ending.FAILED),
+        ({"ExitCode": 255, "VacateReasonCode": 13}, Ending.HELD),
+        ({"VacateReasonCode": 1008}, Ending.REQUEUED),
+        ({"VacateReasonCode": 13, "VacateReasonSubCode": 28}, Ending.HELD),
+        ({"VacateReasonCode": 13, "VacateReasonSubCode": -1004}, Ending.REQUEUED),
+        ({"ExitCode": 0, "VacateReasonCode": 12, "VacateReasonSubCode": -1000}, Ending.REQUEUED),
+        ({"HoldReasonCode": 13, "VacateReasonSubCode": -1004}, Ending.HELD),
+        ({"VacateReasonCode": 21, "VacateReasonSubCode": -1000}, Ending.STOPPED),
+        ({"VacateReasonCode": 1003}, Ending.REQUEUED),
+        ({"VacateReasonCode": 1024}, Ending.REQUEUED),
+        ({"ExitCode": 1, "HoldReasonCode": 34}, Ending.STOPPED),
     ],
 )
 def test_how_a_run_ended(details, outcome):
@@ -174,16 +175,16 @@ def test_how_a_run_ended(details, outcome):
 
 @pytest.mark.parametrize("code", [0, 1, 1004, 1005, 1006, 1011, 1022, 1023, *range(1025, 1038)])
 def test_removed_evicted_or_refused_run_is_no_failure(code):
-    assert run_of(EPOCH | {"ExitCode": 1, "VacateReasonCode": code}).outcome is Outcome.STOPPED
+    assert run_of(EPOCH | {"ExitCode": 1, "VacateReasonCode": code}).outcome is Ending.STOPPED
 
 
 @pytest.mark.parametrize(
     ("began", "ended", "outcome"),
     [
-        pytest.param(91, 91, Outcome.REQUEUED, id="at once"),
-        pytest.param(900, 901, Outcome.REQUEUED, id="at once after a long transfer"),
-        pytest.param(20, 900, Outcome.REQUEUED, id="only an earlier attempt began"),
-        pytest.param(91, 900, Outcome.STOPPED, id="long after the start"),
+        pytest.param(91, 91, Ending.REQUEUED, id="at once"),
+        pytest.param(900, 901, Ending.REQUEUED, id="at once after a long transfer"),
+        pytest.param(20, 900, Ending.REQUEUED, id="only an earlier attempt began"),
+        pytest.param(91, 900, Ending.STOPPED, id="long after the start"),
     ],
 )
 def test_lost_starter_counts_only_as_a_failed_start(began, ended, outcome):
@@ -193,7 +194,7 @@ def test_lost_starter_counts_only_as_a_failed_start(began, ended, outcome):
 
 def test_completed_job_in_plain_history_ignores_the_codes_of_an_earlier_attempt():
     ad = {"LastRemoteHost": "n", "JobStatus": 4, "CompletionDate": 99, "ExitCode": 0}
-    assert run_of(ad | {"VacateReasonCode": 1008}).outcome is Outcome.SUCCEEDED
+    assert run_of(ad | {"VacateReasonCode": 1008}).outcome is Ending.SUCCEEDED
 
 
 @given(st.dictionaries(st.sampled_from(ATTRIBUTES), st.floats() | st.integers() | st.text()))
