@@ -90,6 +90,12 @@ def test_the_probes_start_allows_only_what_both_it_and_the_site_do(audit, verdic
     assert starts(audit, verdict, **state) is wanted
 
 
+def test_only_a_closed_node_overrules_an_old_scripts_flag():
+    shared = replace(INTACT, shared_flag=True)
+    cases = [(shared, HELD), (shared, OPEN), (INTACT, HELD)]
+    assert ["NODE_IS_HEALTHY" in guard(*case) for case in cases] == [True, False, False]
+
+
 def test_a_probe_that_stops_leaves_its_start_behind_only_where_that_keeps_jobs_out():
     lenient = replace(LOST, fail_open=True)
     cases = [(LOST, OPEN), (lenient, FAILING), (lenient, OPEN)]
