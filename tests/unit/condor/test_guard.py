@@ -18,8 +18,8 @@ from condor_health.condor.config import Macro
 from condor_health.policy.guard import guard
 from condor_health.policy.holds import Hold, Ledger
 from condor_health.policy.in_force import in_force
-from condor_health.policy.verdict import decide
-from condor_health.result import fail
+from condor_health.policy.verdict import Standing, decide
+from condor_health.result import fail, warn
 from condor_health.service.startd_watch import StartdWatch
 from condor_health.system.programs import Completed
 from condor_health.system.tools import NodeError
@@ -94,6 +94,15 @@ def test_only_a_closed_node_overrules_an_old_scripts_flag():
     shared = replace(INTACT, shared_flag=True)
     cases = [(shared, HELD), (shared, OPEN), (INTACT, HELD)]
     assert ["NODE_IS_HEALTHY" in guard(*case) for case in cases] == [True, False, False]
+
+
+@pytest.mark.parametrize(("on_fail", "reason"), [("warn", "lost gate"), ("close", "busy")])
+def test_only_a_check_that_turns_jobs_away_hides_the_audits_warning(on_fail, reason):
+    check, gate = Check(), Standing("gate", warn("config", "lost gate"), "warn", 0)
+    check.on_fail = on_fail
+    results = {"load": (fail("overloaded", "busy"), 0)}
+    verdict = decide({"load": check}, results, Ledger(), enforce=True, gate=gate)
+    assert verdict.report()["reason"] == reason
 
 
 def test_a_probe_that_stops_leaves_its_start_behind_only_where_that_keeps_jobs_out():

@@ -141,7 +141,7 @@ def decide(
 ) -> Verdict:
     """`results` has each check's result and the time since which it has held.
 
-    `gate` is the audit's warning, if it has one.
+    `gate` is the audit's warning, if it has one. It comes before any check's warning.
     """
 
     def overridden(name: str) -> bool:
@@ -165,9 +165,9 @@ def decide(
         Standing(HOLD, fail(hold.source, hold.describe()), "close", hold.since) for hold in holds
     ]
     active = [each for each in (gate, *standings.values()) if each and each.effect != "none"]
-    return Verdict(standings, holds, ledger.overrides, held + sorted(active, key=_precedence), gate)
+    active.sort(key=lambda each: (-STRENGTH[each.effect], each is not gate, *_gravity(each.result)))
+    return Verdict(standings, holds, ledger.overrides, held + active, gate)
 
 
-def _precedence(standing: Standing) -> tuple[int, int, int]:
-    result = standing.result
-    return -STRENGTH[standing.effect], -SEVERITY[result.status], _NATURE_ORDER.get(result.nature, 1)
+def _gravity(result: Result) -> tuple[int, int]:
+    return -SEVERITY[result.status], _NATURE_ORDER.get(result.nature, 1)
