@@ -24,7 +24,7 @@ from .refresh import SETTLE, CollectorRefresh
 VERSION = 1
 FILE_NAME = "audit.json"
 ERRAND = "audit the slots"
-INTERVAL = 120.0
+INTERVAL = 180.0
 MIN_PAUSE = 0.5
 # The relay is away for a second or two whenever the startd or the probe starts.
 RELAY_PAUSE = 5.0
