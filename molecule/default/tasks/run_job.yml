@@ -7,6 +7,7 @@
       executable = /bin/true
       log = {{ inventory_hostname }}.log
       request_memory = 32
+      request_disk = 64
       should_transfer_files = yes
       requirements = TARGET.Machine == "{{ inventory_hostname }}"
       queue
