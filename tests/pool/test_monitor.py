@@ -59,8 +59,10 @@ def ask(pool, *arguments):
 
 def installed(pool):
     folders = "/etc/systemd/system /etc/condor /usr/local /var/lib/textfiles"
+    # HTCondor 25 writes known_hosts by itself.
     return pool.manager.output(
-        f"find {folders} ! -type d | sort; find /etc /var/lib -maxdepth 1 -name 'condor-health*'"
+        f"find {folders} ! -type d ! -name known_hosts | sort"
+        "; find /etc /var/lib -maxdepth 1 -name 'condor-health*'"
         "; cut -d: -f1 /etc/passwd /etc/group"
     )
 
